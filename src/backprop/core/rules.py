@@ -1,0 +1,58 @@
+"""Update rules: from the weights w, their gradient dw and the rule's memory, to the next of each.
+
+A rule sees all of a network's weights as one flat array.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from backprop.core.formulas import Formula
+
+
+@Formula
+def momentum(w: Any, dw: Any, change: Any, *, eta: Any, alpha: Any) -> Any:
+    """Chyliński's listing 5: W += eta * E * O + alpha * (W - W_previous)."""
+    change = alpha * change - eta * dw
+    return w + change, change
+
+
+@Formula
+def adam(w: Any, dw: Any, mean: Any, square: Any, *, eta: Any, clock: Any) -> Any:
+    """Kingma and Ba (2015), with their constants. The two corrections undo the start from zero."""
+    mean = 0.9 * mean + 0.1 * dw
+    square = 0.999 * square + 0.001 * (dw * dw)
+    mean_correction = -np.expm1(clock * math.log(0.9))  # 1 - 0.9 ** clock
+    root_correction = np.sqrt(-np.expm1(clock * math.log(0.999)))
+    rate = eta * root_correction / mean_correction
+    return w - rate * mean / (np.sqrt(square) + 1e-8 * root_correction), mean, square
+
+
+@Formula
+def rprop(w: Any, dw: Any, step: Any, previous: Any) -> Any:
+    """iRPROP- (Igel and Hüsken, 2000): a step grows while its gradient keeps its sign."""
+    sign = np.sign(dw)
+    agreement = sign * previous
+    step = step * (1 + 0.2 * (agreement > 0) - 0.5 * (agreement < 0))
+    step = np.minimum(np.maximum(step, 1e-6), 50)
+    sign = sign * (agreement >= 0)  # after overshooting, rest for one update
+    return w - sign * step, step, sign
+
+
+@dataclass(frozen=True)
+class Rule:
+    formula: Formula
+    eta: float  # its default
+    memory: Callable[[float], tuple[float, ...]]  # eta -> what each memory array starts as
+    exact: bool = True  # False leaves beta out of the slope, as listing 4 does
+    full_batch: bool = False
+
+
+RULES: dict[str, Rule] = {
+    "momentum": Rule(momentum, 0.2, lambda eta: (0,), exact=False),
+    "adam": Rule(adam, 0.01, lambda eta: (0, 0)),
+    "rprop": Rule(rprop, 0.1, lambda eta: (eta, 0), full_batch=True),
+}

@@ -1,0 +1,81 @@
+"""A training step as a list of operations, and the NumPy engine that runs the list."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from backprop.core.arrays import Array, as_rows, zeros
+from backprop.core.losses import LOSSES
+from backprop.core.network import Network
+from backprop.core.operations import Apply, Operation, bind
+from backprop.core.passes import Passes
+from backprop.core.recipe import Recipe
+from backprop.core.rules import RULES
+
+
+class Plan:
+    """Forward, compare; backward, update: one step on `batch` patterns, for either engine."""
+
+    def __init__(
+        self,
+        network: Network,
+        recipe: Recipe,
+        state: Sequence[Array],
+        batch: int,
+        lanes: int = 1,
+        keep_sums: bool = False,
+    ) -> None:
+        """`state` is the flat weights to change, then the rule's memory."""
+        rule, (w, *memory) = RULES[recipe.rule], state
+        self.dw = zeros(w.shape, w.dtype)
+        self.dials = zeros((2,), w.dtype)
+        self.eta, self.clock = self.dials[0, ...], self.dials[1, ...]
+        self.passes = Passes(
+            network.layers, network.shapes, network.split(w, lanes), batch, lanes, keep_sums
+        )
+        self.passes.for_training(network.split(self.dw, lanes), self.clock)
+        self.forward: list[Operation] = [*self.passes.forward(), *self.passes.compare()]
+        self.backward = list(self.passes.backward(LOSSES[recipe.loss or "squared"], rule.exact))
+        self.update = Apply(
+            tuple(state),
+            rule.formula,
+            *(w, self.dw, *memory),
+            eta=self.eta,
+            clock=self.clock,
+            alpha=recipe.alpha or 0.0,
+        )
+
+
+class NumpyStep:
+    """Runs a plan as a row of NumPy calls."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.batch = plan, plan.passes.batch
+        self._forward, self._learn = bind(plan.forward), bind([*plan.backward, plan.update])
+        self._x, self._t, self._dials = plan.passes.x.T, plan.passes.t.T, plan.dials
+        self._miss = plan.passes.miss.reshape(-1)
+
+    def forward(self, x: Array, t: Array, order: Array, start: int) -> float:
+        rows = order[start] if self.batch == 1 else order[start : start + self.batch]
+        self._x[...], self._t[...] = x[rows], t[rows]
+        for call in self._forward:
+            call()
+        return float(self._miss.dot(self._miss))
+
+    def learn(self, eta: float, clock: int) -> None:
+        self._dials[0], self._dials[1] = eta, clock
+        for call in self._learn:
+            call()
+
+
+def gradient(network: Network, x: Array, t: Array, loss: str | None = None) -> Array:
+    """The loss's exact gradient over these patterns, laid out like `network.parameters`."""
+    x = as_rows("x", x, network.shapes[0], network.dtype)
+    t = as_rows("t", t, network.shapes[-1], network.dtype)
+    recipe = Recipe(rule="adam", loss=loss).suited_to(network, len(x))
+    plan = Plan(network, recipe, [network.parameters], len(x))
+    plan.passes.x[...], plan.passes.t[...] = x.T, t.T
+    with np.errstate(all="ignore"):
+        for call in bind([*plan.forward, *plan.backward]):
+            call()
+    return plan.dw
