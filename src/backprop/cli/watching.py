@@ -1,0 +1,136 @@
+"""Running a fitting with a progress bar, and saying how it went."""
+
+from typing import Any
+
+import click
+import numpy as np
+
+from backprop.cli import terminal
+from backprop.core.history import History, Progress
+from backprop.core.structure import inspect
+from backprop.fitting import Fitting
+from backprop.model import Model
+from backprop.settings import spell
+
+
+def run(fitting: Fitting, **watchers: Any) -> Model:
+    with terminal.progress("epoch") as update:
+
+        def show(now: Progress) -> None:
+            remarks = [f"ERMS {now.erms[-1]:.4f}"] if now.erms else []
+            remarks += [f"validation {now.validation[-1]:.4f}"] if now.validation else []
+            remarks += [f"attempt {now.attempt}"] if now.attempt > 1 else []
+            update(now.epoch, now.epochs, "  ".join(remarks))
+
+        return fitting.run(callback=show, every=None, **watchers)
+
+
+def run_briefly(fitting: Fitting) -> Model:
+    """For commands that train only to have a network to look at."""
+    model = run(fitting, milestone=False)
+    terminal.note(
+        f"Trained {headline(model)}.\n{_ending(model.histories[0], model.settings.target_error)}\n"
+    )
+    return model
+
+
+def headline(model: Model) -> str:
+    network, settings = model.network, model.settings
+    names = ", ".join(dict.fromkeys(layer.activation for layer, _ in network.weighted))
+    numbers = {
+        "eta": settings.eta,
+        "alpha": settings.alpha,
+        "beta": None if settings.beta == (1,) else settings.beta,
+    }
+    rule = ", ".join(
+        f"{name} {spell(name, value)}" for name, value in numbers.items() if value is not None
+    )
+    how = f"; {settings.rule} rule, {rule}".rstrip(", ") if settings.rule else ""
+    return f"{'-'.join(map(str, network.sizes))} ({names}){how}"
+
+
+def summary(model: Model) -> dict[str, Any]:
+    history = model.histories[0]
+    result = {
+        "layers": model.network.sizes,
+        "parameters": model.network.parameters.size,
+        "epochs": history.epochs,
+        "converged": history.converged,
+        "ending": history.ending,
+        "erms": history.erms[-1] if history.epochs else None,
+        "engine": history.engine,
+        "seconds": history.seconds,
+        "settings": model.settings.given(),
+    }
+    if history.best_epoch:
+        result |= {"best_epoch": history.best_epoch, "validation_erms": history.validation.min()}
+    if history.attempts:
+        result["attempts"] = [
+            vars(a) | {"erms": a.erms if np.isfinite(a.erms) else None} for a in history.attempts
+        ]
+    if model.codec.kind == "glyphs":
+        result |= {
+            "recognised": int(model.evaluate().right.sum()),
+            "recognised_at": history.milestone,
+        }
+    return result
+
+
+def report(model: Model) -> None:
+    history = model.histories[0]
+    click.secho(f"Network {headline(model)}", bold=True)
+    if history.epochs > 1:
+        click.echo("\n     ERMS by epoch")
+        click.echo(
+            terminal.chart(np.arange(1.0, history.epochs + 1), history.erms, log=True) + "\n"
+        )
+    for number, attempt in enumerate(history.attempts, 1):
+        ending = "fell short" if attempt.ending == "finished" else attempt.ending
+        kept = " (kept)" * (number == history.attempt)
+        click.echo(
+            f"Attempt {number}: {ending} after {attempt.epochs} epochs, ERMS {attempt.erms:.4g}{kept}"
+        )
+    if model.codec.kind == "glyphs":
+        scores = model.evaluate()
+        first = (
+            f"; all were first recognised at epoch {history.milestone}" if history.milestone else ""
+        )
+        click.echo(f"Recognises {scores.right.sum()}/{len(scores.truth)}{first}.")
+    if history.best_epoch:
+        click.echo(
+            f"Kept the weights of epoch {history.best_epoch}: validation ERMS {history.validation.min():.4g}."
+        )
+    click.echo(_ending(history, model.settings.target_error))
+
+
+def _ending(history: History, target: float | None) -> str:
+    if not history.epochs:
+        return "Interrupted before the first epoch ended."
+    error = f"ERMS {history.erms[-1]:.5g}"
+    took = f"({history.seconds:.2f} s, {history.engine} engine)"
+    if history.converged:
+        return f"Converged at epoch {history.epochs}: {error}, under {target:g} {took}."
+    if history.ending == "interrupted":
+        return f"Interrupted after epoch {history.epochs}: {error} {took}."
+    if target:
+        return f"Did not converge in {history.epochs} epochs: {error}, target {target:g} {took}."
+    return f"Trained for {history.epochs} epochs: {error} {took}."
+
+
+def advice(model: Model, fitting: Fitting) -> str:
+    """What to try after falling short of the target, going by how the run looked."""
+    history, settings = model.histories[0], model.settings
+    errors = history.erms
+    if history.best_epoch and errors[-1] < (settings.target_error or 0):
+        return "The last epoch met the target, but the weights that validate best do not. Try --validation 0."
+    hidden = inspect(model.network, fitting.problem.training.x[:1000])[:-1]
+    stuck = any(len(layer.dead or ()) > layer.shape[0] / 2 for layer in hidden)
+    if (stuck and history.epochs > 100) or errors[-1] > 1.3 * errors.min():
+        alpha = " or --alpha" * bool(settings.alpha)
+        return f"The steps look too large: neurons are stuck or the error jumps. Try a smaller --eta{alpha}."
+    falling = errors[-1] < 0.97 * errors[len(errors) // 2] or history.epochs <= 100
+    state = "was still falling" if falling else "has levelled off"
+    more = (
+        f"--epochs {max(2 * history.epochs, 5000)}, a larger --eta" if falling else "--restarts 5"
+    )
+    return f"The error {state}. Try {more} or more --hidden neurons; `backprop sweep` compares settings."

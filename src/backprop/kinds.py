@@ -1,0 +1,43 @@
+"""The kinds of data. Each is a module with `prepare(data, settings)` and a `CODEC`."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from backprop.errors import DataError, SettingError
+from backprop.problem import Codec, Problem
+from backprop.settings import OPTIONS, Settings, flag
+
+MODULES = {"glyphs": "backprop.letters.kind"}
+KIND_OF_FORMAT = {"glyphs": "glyphs", "font": "glyphs"}
+
+
+def format_of(data: Any) -> str:
+    """What DATA is, going by its type, its name and its first lines."""
+    if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".bdf":
+        return "font"
+    return "glyphs"
+
+
+def check_options(kind: str, settings: Settings) -> None:
+    for name in settings.given():
+        if OPTIONS[name].kinds and kind not in OPTIONS[name].kinds:
+            wanted = " or ".join(OPTIONS[name].kinds)
+            raise SettingError(f"{flag(name)} is for {wanted}, and would be ignored for {kind}.")
+
+
+def prepare(data: Any, settings: Settings) -> Problem:
+    kind = KIND_OF_FORMAT[settings.format or format_of(data)]
+    check_options(kind, settings)
+    problem: Problem = import_module(MODULES[kind]).prepare(data, settings)
+    return problem
+
+
+def codec_class(kind: str) -> type[Codec]:
+    if kind == Codec.kind:
+        return Codec
+    if kind not in MODULES:
+        raise DataError(f"it is for an unknown kind of data, {kind!r}")
+    codec: type[Codec] = import_module(MODULES[kind]).CODEC
+    return codec

@@ -1,0 +1,1 @@
+"""A result in; a figure or a page out. Nothing here trains or predicts."""

@@ -1,0 +1,1 @@
+"""Jobs made of several trainings or predictions. Each returns data; `plots` and `cli` show it."""
