@@ -9,10 +9,10 @@ ROOT = Path(backprop.__file__).parent
 LEVELS = [
     {"errors"},
     {"core"},
-    {"settings", "jobs", "metrics", "files", "problem"},
+    {"parsing", "settings", "jobs", "metrics", "files", "problem"},
     {"letters", "tables", "images", "curves", "kinds"},
     {"model", "modelfile"},
-    {"fitting"},
+    {"building", "heldout", "fitting"},
     {"tasks"},
     {"plots", "export"},
     {"cli", "web", "sklearn", "__main__", "__init__"},

@@ -16,6 +16,9 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from backprop import letters as letters
+    from backprop.core.convolution import Conv as Conv
+    from backprop.core.convolution import MaxPool as MaxPool
+    from backprop.core.dropout import Dropout as Dropout
     from backprop.core.history import DivergedError as DivergedError
     from backprop.core.history import History as History
     from backprop.core.history import Interrupted as Interrupted
@@ -35,6 +38,8 @@ if TYPE_CHECKING:
     from backprop.tasks.sweeping import sweep as sweep
 
 _HOMES = {
+    "core.convolution": "Conv MaxPool",
+    "core.dropout": "Dropout",
     "core.history": "DivergedError History Interrupted",
     "core.layers": "Dense",
     "core.network": "Network",

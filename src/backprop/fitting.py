@@ -1,21 +1,28 @@
 """From data and settings, through the defaults that suit that data, to a trained model."""
 
 from dataclasses import fields, replace
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
-from backprop import kinds
+import numpy as np
+
+from backprop import jobs, kinds
+from backprop.building import build
+from backprop.core.arrays import Array
+from backprop.core.deferred import Rows
 from backprop.core.engines import compiles
-from backprop.core.history import History, Interrupted
-from backprop.core.layers import Dense, Layer
-from backprop.core.network import Network
+from backprop.core.history import History, Interrupted, Progress
 from backprop.core.recipe import Recipe
 from backprop.core.training import train
 from backprop.errors import DataError, SettingError
 from backprop.files import PathLike
+from backprop.heldout import fairest_score
 from backprop.model import Model, load
-from backprop.problem import Problem
+from backprop.problem import Examples, Problem
 from backprop.settings import Settings, flag, spell
 
+MOST_AT_ONCE = 8
 WATCHERS = ("callback", "every", "inspector")
 RESUME_MAY_CHANGE = {
     *("epochs", "target_error", "eta", "alpha", "schedule", "batch_size", "repeat", "shuffle"),
@@ -27,7 +34,7 @@ def fit(data: Any = None, *, resume: Model | PathLike | None = None, **options: 
     """Train a model on whatever `backprop train` takes, with the same options.
 
     Args:
-        data: a file or folder, or with none, the 26 letters.
+        data: a file, a folder or a DataFrame, or with none, the 26 letters.
         resume: a model or its file, to go on training from where it stopped.
         options: the command's, as in `hidden="64x32"` or `target_error=0.01`; also `train`'s
             `callback`, `every` and `inspector`.
@@ -43,18 +50,25 @@ class Fitting:
         if chosen.alpha is not None and chosen.rule is None:
             chosen = replace(chosen, rule="momentum")
         settings = chosen.over(problem.defaults(chosen))
-        if not settings.hidden and chosen.activation and not previous:
-            raise SettingError(
-                "With no hidden layer, --activation would be ignored. Use --output-activation."
-            )
+        if not previous:
+            _check_needed(chosen, settings)
         recipe = {f.name: getattr(settings, f.name) for f in fields(Recipe)}
         recipe["target_error"] = settings.target_error or None
         self.recipe = Recipe(**{name: value for name, value in recipe.items() if value is not None})
-        self.problem, self.previous = problem, previous
         self.settings = replace(settings, eta=self.recipe.eta, alpha=self.recipe.alpha)
-        self.network = previous.network.copy() if previous else build(problem, self.settings)
+        self.problem, self.chosen, self.previous = problem.tailored(self.settings), chosen, previous
+        self.networks = [network.copy() for network in previous.networks] if previous else []
+        for number in range(len(self.networks), settings.ensemble or 1):
+            self.networks.append(
+                build(self.problem, replace(self.settings, seed=self._seed(number)))
+            )
+        self.network = self.networks[0]
         self.recipe.suited_to(self.network, len(problem.training))
-        self.distort = problem.distortion(self.settings)
+        self.distort = self.problem.distortion(self.settings)
+        if self.problem.codec.labels is None and (settings.smoothing or settings.class_weight):
+            raise SettingError(
+                "--smoothing and --class-weight are for classes, and would be ignored."
+            )
 
     @classmethod
     def of(cls, data: Any, chosen: Settings, resume: Model | PathLike | None = None) -> "Fitting":
@@ -62,36 +76,107 @@ class Fitting:
             return cls(kinds.prepare(data, chosen), chosen)
         previous = resume if isinstance(resume, Model) else load(resume)
         settings = _resumed(previous, chosen)
-        if data is None:
-            problem = previous.codec.problem(settings)
-        else:
-            problem = kinds.prepare(data, settings)
-        if problem.fingerprint() != previous.facts.get("fingerprint"):
+        prepare = previous.codec.problem if data is None else partial(kinds.prepare, data)
+        fitting = cls(prepare(settings), settings, previous)
+        if fitting.problem.fingerprint() != previous.facts.get("fingerprint"):
             raise DataError(
                 "That model was trained on other data. Resume with the DATA and --validation it began with."
             )
-        return cls(problem, settings, previous)
+        return fitting
 
-    def run(self, milestone: bool = True, **watchers: Any) -> Model:
-        """Train. After Ctrl-C, the `Interrupted` that is raised carries the `model` so far."""
-        problem, codec = self.problem, self.problem.codec
-        held = problem.validation
+    def _seed(self, number: int) -> int:
+        """Far apart, so that ensembles from neighbouring seeds share no network."""
+        return (self.recipe.seed + number * 2**32) % 2**64
+
+    def run(self, milestone: bool = True, alone: bool = False, **watchers: Any) -> Model:
+        """Train. After Ctrl-C, the `Interrupted` that is raised carries the `model` so far.
+
+        `alone` is for a search that is busy on all cores: it trains an ensemble's networks one
+        after another, and leaves the test rows unseen.
+        """
+        folds = [] if alone else [Fitting(fold, self.chosen) for fold in self.problem.folds()]
+        total = sum(len(fitting.networks) for fitting in (self, *folds))
+        model = self._ensemble(milestone, alone, 0, total, watchers)
+        done, tested = len(self.networks), []
         try:
-            history = train(
-                self.network,
-                problem.training.x,
-                codec.targets(problem.training.truth),
-                validation=(held.x, codec.targets(held.truth)) if held else None,
-                distort=self.distort,
-                milestone=problem.milestone() if milestone else None,
-                resume=self.previous.history if self.previous else None,
-                **vars(self.recipe),
-                **watchers,
-            )
+            for fold in folds:
+                tested.append((fold.problem, fold._ensemble(False, alone, done, total, watchers)))
+                done += len(fold.networks)
         except Interrupted as interruption:
-            interruption.model = self.model([interruption.history])
+            interruption.model = model
             raise
-        return self.model([history])
+        if self.problem.scored and not alone:
+            model.facts |= fairest_score(tested or [(self.problem, model)])
+        return model
+
+    def _ensemble(
+        self, milestone: bool, alone: bool, before: int, total: int, watchers: dict[str, Any]
+    ) -> Model:
+        histories: dict[int, History] = {}
+        callback, count = watchers.get("callback"), len(self.networks)
+
+        def member(_: None, number: int) -> None:
+            def report(now: Progress) -> object:
+                if jobs.cancelled():
+                    raise KeyboardInterrupt
+                return callback and callback(
+                    replace(now, network=before + number + 1, networks=total)
+                )
+
+            mine = {**watchers, "inspector": None} if number else dict(watchers)
+            if total > 1:
+                mine |= {
+                    "callback": report,
+                    "every": watchers.get("every", 1) if callback else None,
+                }
+            try:
+                histories[number] = self._train(number, milestone, mine)
+            except Interrupted as interruption:
+                histories[number] = interruption.history
+                raise
+
+        # All at once rather than a core each, so that Ctrl-C finds them equally far along.
+        workers = jobs.Workers(1 if alone else min(count, MOST_AT_ONCE))
+        try:
+            with workers.sharing(member, None, threads=True) as results:
+                list(results(range(count)))
+        except KeyboardInterrupt:
+            begun = [histories[n] for n in takewhile(histories.__contains__, range(count))]
+            if not begun:
+                raise
+            interruption = Interrupted()
+            interruption.history, interruption.model = begun[0], self.model(begun)
+            raise interruption from None
+        return self.model([histories[number] for number in range(count)])
+
+    def _train(self, number: int, milestone: bool, watchers: dict[str, Any]) -> History:
+        problem, earlier = self.problem, self.previous.histories if self.previous else ()
+        training, held = problem.member(number)
+        x, t, weights = self._patterns(training)
+        return train(
+            self.networks[number],
+            x,
+            t,
+            weights=weights,
+            validation=self._patterns(held) if held else None,
+            distort=self.distort,
+            arrange=problem.arrangement(self.settings),
+            milestone=problem.milestone() if milestone else None,
+            resume=earlier[number] if number < len(earlier) else None,
+            **vars(replace(self.recipe, seed=self._seed(number))),
+            **watchers,
+        )
+
+    def _patterns(self, examples: Examples) -> tuple[Rows, Array, Array | None]:
+        codec, weights = self.problem.codec, examples.weights
+        t = codec.targets(examples.truth).astype(self.network.dtype, copy=False)
+        if smoothing := self.settings.smoothing:
+            t = t + smoothing * (t.mean(axis=1, keepdims=True) - t)
+        if self.settings.class_weight == "balanced":
+            classes = codec.classes(examples.truth)
+            weights = np.ones(len(classes)) if weights is None else weights
+            weights = weights / np.maximum(np.bincount(classes, weights), 1e-300)[classes]
+        return examples.x, t, weights
 
     def frees_python(self) -> bool:
         """Whether training leaves the interpreter idle, so that threads can train side by side."""
@@ -103,43 +188,20 @@ class Fitting:
 
     def model(self, histories: list[History]) -> Model:
         facts = {"fingerprint": self.problem.fingerprint()}
-        return Model([self.network], self.problem.codec, self.settings, histories, facts)
+        networks = self.networks[: len(histories) or None]
+        return Model(networks, self.problem.codec, self.settings, histories, facts)
 
 
-def build(problem: Problem, settings: Settings) -> Network:
-    """An untrained network for the problem."""
-    inputs, outputs = problem.ends()
-    sizes = settings.hidden or ()
-    if "softmax" in (settings.activation or ()):
-        raise SettingError("softmax is for the output layer only: use --output-activation softmax.")
-    activations = [
-        *_each("activation", settings.activation, len(sizes)),
-        settings.output_activation,
-    ]
-    betas = _each("beta", settings.beta, len(sizes) + 1)
-    layers: list[Layer] = [
-        Dense(size, activation=activation, beta=beta, bias=settings.bias is not False)
-        for size, activation, beta in zip([*sizes, outputs], activations, betas, strict=True)
-    ]
-    return Network(
-        [inputs, *problem.hidden_layers(settings, layers[:-1]), layers[-1]],
-        init=settings.init,
-        seed=settings.seed or 0,
-        dtype=problem.dtype(settings),
-    )
-
-
-def _each(name: str, values: tuple[Any, ...] | None, layers: int) -> list[Any]:
-    values = values or (1.0,)
-    if len(values) not in {1, layers}:
-        which = "hidden layer" if name == "activation" else "layer, the outputs too"
-        raise SettingError(f"{flag(name)} takes one value, or one for each {which}: {layers} here.")
-    return list(values * (layers // len(values)))
+def _check_needed(chosen: Settings, settings: Settings) -> None:
+    if chosen.layers and chosen.hidden is not None:
+        raise SettingError("--layers and --hidden both give the hidden layers. Use one.")
+    if not (settings.hidden or settings.layers) and (chosen.activation or chosen.dropout):
+        name = "--activation (see --output-activation)" if chosen.activation else "--dropout"
+        raise SettingError(f"With no hidden layer, {name} would be ignored.")
 
 
 def _resumed(previous: Model, chosen: Settings) -> Settings:
-    history = previous.history
-    if history is None:
+    if not previous.histories:
         raise DataError("That model was saved without its training state, so it cannot be resumed.")
     for name, value in chosen.given().items():
         before = getattr(previous.settings, name)
@@ -147,8 +209,8 @@ def _resumed(previous: Model, chosen: Settings) -> Settings:
             was = "the default" if before is None else spell(name, before)
             raise SettingError(f"{flag(name)} cannot change in a resumed run; it was {was}.")
     settings = chosen.over(previous.settings)
-    if (settings.epochs or 0) <= history.epochs:
+    if (settings.epochs or 0) <= (done := min(history.epochs for history in previous.histories)):
         raise SettingError(
-            f"That model has had {history.epochs} epochs, and --epochs counts them too. Give a larger number."
+            f"That model has had {done} epochs, and --epochs counts them too. Give a larger number."
         )
     return settings

@@ -7,16 +7,21 @@ from typing import Any
 
 from backprop.errors import DataError, SettingError
 from backprop.problem import Codec, Problem
-from backprop.settings import OPTIONS, Settings, flag
+from backprop.settings import FORMATS, OPTIONS, Settings, flag
 
-MODULES = {"glyphs": "backprop.letters.kind"}
-KIND_OF_FORMAT = {"glyphs": "glyphs", "font": "glyphs"}
+MODULES = {
+    "glyphs": "backprop.letters.kind",
+    "tables": "backprop.tables.kind",
+    "images": "backprop.images.kind",
+}
 
 
 def format_of(data: Any) -> str:
     """What DATA is, going by its type, its name and its first lines."""
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".bdf":
         return "font"
+    if isinstance(data, str | os.PathLike) and (data == "mnist" or Path(data).is_dir()):
+        return "images"
     return "glyphs"
 
 
@@ -28,7 +33,7 @@ def check_options(kind: str, settings: Settings) -> None:
 
 
 def prepare(data: Any, settings: Settings) -> Problem:
-    kind = KIND_OF_FORMAT[settings.format or format_of(data)]
+    kind = FORMATS[settings.format or format_of(data)]
     check_options(kind, settings)
     problem: Problem = import_module(MODULES[kind]).prepare(data, settings)
     return problem

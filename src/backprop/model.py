@@ -8,13 +8,16 @@ import numpy as np
 
 from backprop import kinds, modelfile
 from backprop.core.arrays import Array
+from backprop.core.deferred import Rows
 from backprop.core.history import History
 from backprop.core.network import Network
 from backprop.errors import DataError
 from backprop.files import PathLike
-from backprop.metrics import ClassScores, Window
+from backprop.metrics import Scores, Window
 from backprop.problem import Codec, Examples
 from backprop.settings import Settings
+
+NO_OPTIONS = Settings()
 
 
 @dataclass(eq=False)
@@ -43,14 +46,18 @@ class Model:
     def labels(self) -> tuple[Any, ...] | None:
         return self.codec.labels
 
-    def respond(self, x: Array) -> Array:
+    def respond(self, x: Rows) -> Array:
         """The networks' mean outputs for inputs that are already encoded."""
         first, *others = (network.predict(x) for network in self.networks)
         return sum(others, first) / len(self.networks) if others else first
 
+    def parts(self, data: Any, **options: Any) -> Iterator[Examples]:
+        """`data` encoded for the networks, a part at a time."""
+        return self.codec.stream(data, self._reading(options))
+
     def stream(self, data: Any, **options: Any) -> Iterator[Array]:
         """The outputs for `data`, a part at a time."""
-        return (self.respond(part.x) for part in self.codec.stream(data, self._reading(options)))
+        return (self.respond(part.x) for part in self.parts(data, **options))
 
     def outputs(self, data: Any, **options: Any) -> Array:
         """The output layer's values, a row per pattern: for classes, a column per label."""
@@ -69,18 +76,16 @@ class Model:
         threshold: float | None = None,
         margin: float | None = None,
         **options: Any,
-    ) -> ClassScores:
+    ) -> Scores:
         """Score the answers on `data`, or with none, on the glyphs that the model learned."""
         return self.score(self.examples(data, **options), Window(threshold, margin))
 
-    def score(self, examples: Examples, window: Window | None = None) -> ClassScores:
-        outputs, truth = self.respond(examples.x), self.codec.classes(examples.truth)
-        unseen = tuple(dict.fromkeys(np.asarray(examples.truth)[truth < 0].tolist()))
-        return ClassScores(
-            self.labels or (), truth, (window or Window()).winners(outputs), outputs, unseen
-        )
+    def score(self, examples: Examples, window: Window | None = None) -> Scores:
+        return self.codec.score(self.respond(examples.x), examples.truth, window or Window())
 
     def _reading(self, options: dict[str, Any]) -> Settings:
+        if not options:
+            return NO_OPTIONS
         settings = Settings.of(**options)
         kinds.check_options(self.codec.kind, settings)
         return settings

@@ -13,8 +13,8 @@ import numpy as np
 from backprop import kinds
 from backprop.core.arrays import Array, require_memory
 from backprop.core.history import Attempt, Checkpoint, History
-from backprop.core.layers import LAYERS
 from backprop.core.network import Network
+from backprop.core.spec import LAYERS
 from backprop.errors import DataError, TooBigError
 from backprop.files import PathLike, existing, replacing
 from backprop.problem import Codec

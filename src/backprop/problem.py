@@ -1,32 +1,37 @@
 """What every kind of data provides: patterns to learn, defaults that suit them, and a codec."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from backprop.core.arrays import Array, Shape
-from backprop.core.feed import Distort
-from backprop.core.layers import Layer
+from backprop.core.deferred import Deferred, Rows
+from backprop.core.feed import Arrange, Distort
 from backprop.core.network import Network
-from backprop.errors import DataError
+from backprop.errors import DataError, SettingError
+from backprop.metrics import ClassScores, Scores, ValueScores, Window
 from backprop.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Inputs ready for a network, and the right answers as the user wrote them, if known."""
+    """Inputs for a network, and the right answers as the user wrote them, if known."""
 
-    x: Array
+    x: Rows
     truth: Array | None = None
+    weights: Array | None = None  # how much each counts
+    names: Array | None = None  # of the files that they came from
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: Array | slice) -> "Examples":
-        return Examples(self.x[rows], None if self.truth is None else self.truth[rows])
+        x = self.x.take(rows) if isinstance(self.x, Deferred) else self.x[rows]
+        others = (self.truth, self.weights, self.names)
+        return Examples(x, *(None if a is None else a[rows] for a in others))
 
 
 class Codec:
@@ -55,8 +60,12 @@ class Codec:
         return None
 
     def picture(self) -> Shape | None:
-        """The (height, width) that inputs have as a picture, if they are one."""
+        """The inputs' (height, width) or (channels, height, width), if they are a picture."""
         return None
+
+    def groups(self) -> dict[str, list[int]]:
+        """The inputs that each of the user's columns becomes, if there are columns."""
+        return {}
 
     def targets(self, truth: Any) -> Array:
         """What the outputs should be for these answers."""
@@ -71,8 +80,23 @@ class Codec:
             (places.get(label, -1) for label in np.asarray(truth).tolist()), int, len(truth)
         )
 
+    def names(self) -> tuple[str, ...]:
+        """Of the outputs, when they are numbers to predict."""
+        return ()
+
     def decode(self, outputs: Array) -> Array:
         return outputs if self.labels is None else np.array(self.labels)[outputs.argmax(axis=-1)]
+
+    def score(self, outputs: Array, truth: Any, window: Window) -> Scores:
+        if self.labels is None:
+            if window:
+                raise SettingError(
+                    "This model predicts numbers, so a threshold or margin would be ignored."
+                )
+            return ValueScores(self.names(), truth, self.decode(outputs).reshape(truth.shape))
+        classes = self.classes(truth)
+        unseen = tuple(dict.fromkeys(np.asarray(truth)[classes < 0].tolist()))
+        return ClassScores(self.labels, classes, window.winners(outputs), outputs, unseen)
 
     def fits(self, network: Network) -> bool:
         """Whether the network has the inputs and outputs that this codec works with."""
@@ -98,23 +122,36 @@ class Problem:
     codec: Codec
     training: Examples
     validation: Examples | None = None
+    test: Examples | None = None  # only ever scored
+    scored: ClassVar[bool] = True  # whether training ends with a score
 
     def defaults(self, chosen: Settings) -> Settings:
         """What suits this data, given what the user has chosen."""
         raise NotImplementedError
 
+    def tailored(self, settings: Settings) -> Self:
+        """The same data, encoded as these settings ask."""
+        return self
+
+    def member(self, number: int) -> tuple[Examples, Examples | None]:
+        """What the ensemble's network `number`, from 0, is trained and validated on."""
+        return self.training, self.validation
+
+    def folds(self) -> "Sequence[Problem]":
+        """For cross-validation: problems prepared afresh, each with another part as its test."""
+        return ()
+
     def ends(self) -> tuple[Shape, int]:
         """The shape of the inputs and the number of outputs."""
         return self.training.x.shape[1:], self.codec.targets(self.training[:1].truth).shape[1]
 
-    def hidden_layers(self, settings: Settings, dense: list[Layer]) -> list[Layer]:
-        """The layers between inputs and outputs, given the dense ones that were asked for."""
-        return dense
-
     def dtype(self, settings: Settings) -> str:
-        return "float64" if settings.rule == "momentum" else "float32"
+        return "float64" if settings.rule in {"momentum", "lm"} else "float32"
 
     def distortion(self, settings: Settings) -> Distort | None:
+        return None
+
+    def arrangement(self, settings: Settings) -> Arrange | None:
         return None
 
     def sweep_sizes(self, settings: Settings) -> list[Any]:
@@ -128,9 +165,10 @@ class Problem:
         """Tells whether a resumed run has the data that it began with."""
         digest = hashlib.sha256()
         for part in filter(None, (self.training, self.validation)):
-            sample = part[:: len(part) // 4096 + 1]
+            sample = part[:: len(part) // 1024 + 1]
             digest.update(
-                sample.x.tobytes() + repr((len(part), np.asarray(sample.truth).tolist())).encode()
+                sample.x[:].tobytes()
+                + repr((len(part), np.asarray(sample.truth).tolist())).encode()
             )
         return digest.hexdigest()[:16]
 

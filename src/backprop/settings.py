@@ -1,118 +1,20 @@
 """Every option, declared once. The flags, the checks and the equivalent command come from here."""
 
-import codecs
-import os
-import re
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
+from backprop import parsing
 from backprop.core import checks
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.losses import LOSSES
 from backprop.core.rules import RULES
 from backprop.core.schedules import SCHEDULES
 from backprop.errors import SettingError
-
-# Takes the option's name and a value, typed as text or given from Python.
-Parse: TypeAlias = Callable[[str, Any], Any]
-
-
-def number(check: Parse) -> Parse:
-    def parse(name: str, value: Any) -> Any:
-        if isinstance(value, str):
-            if "," in value:
-                point = value.replace(",", "." if check is not _count and "." not in value else "")
-                hint = (
-                    f"Write {point}" if value.count(",") == 1 and "." not in value else "Give one"
-                )
-                raise SettingError(
-                    f"{name} takes one number, not {value}. {hint}; lists are for sweep."
-                )
-            try:
-                value = int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
-            except ValueError:
-                raise SettingError(f"{name} must be a number, not {value!r}.") from None
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        return check(name, value)
-
-    return parse
-
-
-def one_of(choices: Collection[str]) -> Parse:
-    return partial(checks.choice, choices=choices)
-
-
-def per_layer(parse: Parse) -> Parse:
-    def each(name: str, value: Any) -> Any:
-        parts = value.split(":") if isinstance(value, str) else value
-        return tuple(
-            parse(name, part) for part in (parts if isinstance(parts, list | tuple) else [parts])
-        )
-
-    return each
-
-
-def _count(name: str, value: Any) -> int:
-    return checks.whole(name, value)
-
-
-count = number(_count)
-natural = number(partial(checks.whole, least=0, most=2**64))
-positive = number(checks.positive)
-share = number(checks.between)
-
-
-def _sizes(name: str, value: Any) -> tuple[int, ...]:
-    if isinstance(value, str):
-        if "," in value:
-            two = re.sub(r"\s*,\s*", "x", value)
-            raise SettingError(
-                f"{name} takes no comma. Write {two} for layers; lists are for sweep."
-            )
-        value = [] if value.lower() == "none" else re.split("[xX×]", value)
-    parts = value if isinstance(value, list | tuple) else [value]
-    return tuple(count(f"The number of neurons in {name}", part) for part in parts)
-
-
-def _glyph_size(name: str, value: Any) -> tuple[int, int]:
-    parts = re.split("[xX×]", value) if isinstance(value, str) else value
-    if not isinstance(parts, list | tuple) or len(parts) != 2:
-        raise SettingError(f"{name} is width x height, such as 9x14, not {value!r}.")
-    width, height = (number(partial(checks.whole, least=2, most=256))(name, part) for part in parts)
-    return width, height
-
-
-def _batch(name: str, value: Any) -> Any:
-    return "full" if str(value).lower() == "full" else count(name, value)
-
-
-def _validation(name: str, value: Any) -> Any:
-    if isinstance(value, str | os.PathLike) and not re.fullmatch(r"[-+]?[\d.,]+", str(value)):
-        return os.fspath(value)
-    return number(partial(checks.between, high=0.9))(name, value)
-
-
-def _encoding(name: str, value: Any) -> str:
-    try:
-        "".encode(value)
-    except (LookupError, TypeError, UnicodeError):
-        raise SettingError(f"Unknown {name} {value!r}. Try utf-8, cp1250 or cp1252.") from None
-    return codecs.lookup(value).name
-
-
-def _switch(name: str, value: Any) -> bool:
-    if value not in (True, False):
-        raise SettingError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
-
-
-def _text(name: str, value: Any) -> str:
-    return str(value)
+from backprop.parsing import Parse, count, natural, number, one_of, per_layer, positive, share
 
 
 @dataclass(frozen=True)
@@ -124,6 +26,11 @@ class Option:
     reading: bool  # it decides what the patterns are, rather than how they are learned
     joint: str  # what stands between the parts of its value
     bare: str  # what the flag means with no value after it, if it may stand alone
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the flag may be given several times."""
+        return self.parse is parsing.texts
 
 
 def option(
@@ -146,7 +53,24 @@ def _named(choices: Collection[str], help: str, *kinds: str, reading: bool = Fal
     )
 
 
-FORMATS = ("glyphs", "font")
+def _of_tables(parse: Parse, metavar: str, help: str) -> Any:
+    return option(parse, metavar, help, "tables", reading=True)
+
+
+def _up_to(high: float) -> Parse:
+    return number(partial(checks.between, high=high))
+
+
+# Each format, and the kind of data that it holds.
+FORMATS = {
+    "glyphs": "glyphs",
+    "font": "glyphs",
+    "csv": "tables",
+    "xlsx": "tables",
+    "fann": "tables",
+    "images": "images",
+}
+DISTORTIONS = ("shift", "rotation", "scale", "elastic")
 
 
 @dataclass(frozen=True)
@@ -155,7 +79,10 @@ class Settings:
 
     # The network
     hidden: tuple[int, ...] | None = option(
-        _sizes, "SIZES", "Hidden neurons: 10, or 64x32 for two layers, or none.", joint="x"
+        parsing.sizes, "SIZES", "Hidden neurons: 10, or 64x32 for two layers, or none.", joint="x"
+    )
+    layers: str | None = option(
+        parsing.layers, "SPEC", "Hidden layers of any kind: conv32k3p1-pool2-drop0.25-100."
     )
     activation: tuple[str, ...] | None = option(
         per_layer(one_of(ACTIVATIONS)),
@@ -166,8 +93,12 @@ class Settings:
     beta: tuple[float, ...] | None = option(
         per_layer(positive), "X", "Steepness of the activation (1:2 sets each layer)."
     )
-    bias: bool | None = option(_switch, "", "Give each neuron a bias.")
+    bias: bool | None = option(parsing.switch, "", "Give each neuron a bias.")
     init: float | None = option(positive, "R", "Starting weights are uniform in -R..R.")
+    ensemble: int | None = option(
+        number(partial(checks.whole, most=100)), "N", "Train N networks and average their outputs."
+    )
+    preset: str | None = _named(("hsynapse", "reader"), "A ready set of settings", "images")
 
     # Learning
     rule: str | None = _named(RULES, "Update rule")
@@ -176,19 +107,42 @@ class Settings:
     schedule: str | None = _named(SCHEDULES, "How eta changes")
     loss: str | None = _named(LOSSES, "What training makes small")
     epochs: int | None = option(count, "N", "The most passes through the patterns.")
-    batch_size: int | Literal["full"] | None = option(_batch, "N", "Patterns an update, or full.")
+    batch_size: int | Literal["full"] | None = option(
+        parsing.batch, "N", "Patterns an update, or full."
+    )
     repeat: int | None = option(
         count, "N", "Up to N updates on a pattern, until it meets the target."
     )
-    shuffle: bool | None = option(_switch, "", "Present the patterns in a new order each epoch.")
+    shuffle: bool | None = option(
+        parsing.switch, "", "Present the patterns in a new order each epoch."
+    )
     target_error: float | None = option(
-        number(partial(checks.between, high=1e12)),
+        _up_to(1e12),
         "X",
         "Stop when ERMS is under X; 0 for no target.",
     )
     restarts: int | None = option(natural, "N", "After a failure, try new weights, up to N times.")
+    weight_decay: float | None = option(
+        _up_to(100), "X", "Each update shrinks the weights by eta * X."
+    )
+    dropout: float | None = option(
+        _up_to(0.99), "X", "The share of hidden neurons silenced in training."
+    )
+    smoothing: float | None = option(
+        _up_to(0.9), "X", "The share of a target spread over all classes."
+    )
+    class_weight: str | None = _named(("none", "balanced"), "Whether rare classes count for more")
+    distort: bool | None = option(
+        parsing.switch, "", "Warp the images afresh each epoch.", "images"
+    )
+    distortions: tuple[str, ...] | None = option(
+        per_layer(one_of(DISTORTIONS)),
+        "NAMES",
+        f"Which warps, of {':'.join(DISTORTIONS)}.",
+        "images",
+    )
     noise: float | None = option(
-        number(partial(checks.between, high=65536)),
+        _up_to(65536),
         "[N]",
         "Flip up to N pixels, or under 1, that share of them; alone, 0.2.",
         "glyphs",
@@ -199,26 +153,67 @@ class Settings:
 
     # The data
     validation: float | str | None = option(
-        _validation,
+        parsing.file_or_share,
         "FILE|SHARE",
         "Scored each epoch, to keep the best weights; 0 for none.",
         reading=True,
     )
     format: str | None = _named(FORMATS, "What DATA is, if its name does not tell", reading=True)
     encoding: str | None = option(
-        _encoding, "NAME", "Of a text file, such as cp1250.", reading=True
+        parsing.encoding, "NAME", "Of a text file, such as cp1250.", reading=True
     )
     chars: str | None = option(
-        _text, "TEXT", "Which characters to take: ABC, A-Z0-9.", "glyphs", reading=True
+        parsing.text, "TEXT", "Which characters to take: ABC, A-Z0-9.", "glyphs", reading=True
     )
     size: tuple[int, int] | None = option(
-        _glyph_size,
+        parsing.picture_size,
         "WxH",
-        "Fit the glyphs to this grid, such as 9x14.",
+        "Fit the pictures to this grid, such as 9x14.",
         "glyphs",
+        "images",
         reading=True,
         joint="x",
     )
+
+    # Tables
+    target: tuple[str, ...] | None = _of_tables(
+        parsing.texts, "COLUMN", "What to predict: a name, or a number from 1. Repeat for several."
+    )
+    task: str | None = _named(
+        ("classify", "regress"), "What the target is for", "tables", reading=True
+    )
+    use: tuple[str, ...] | None = _of_tables(parsing.texts, "COLUMNS", "Take only these as inputs.")
+    ignore: tuple[str, ...] | None = _of_tables(parsing.texts, "COLUMNS", "Leave these out.")
+    categorical: tuple[str, ...] | None = _of_tables(
+        parsing.texts, "COLUMNS", "Read these as categories."
+    )
+    missing: tuple[str, ...] | None = _of_tables(
+        parsing.texts, "TEXT", "This stands for a missing value; with `nothing`, no number does."
+    )
+    weight: str | None = _of_tables(parsing.text, "COLUMN", "It says how much each row counts.")
+    bins: int | None = option(
+        number(partial(checks.whole, least=0, most=256)),
+        "N",
+        "Ramps that encode each number; 0 for none.",
+        "tables",
+    )
+    test: float | None = _of_tables(
+        _up_to(0.9), "SHARE", "Rows kept aside for the score; 0 for none."
+    )
+    folds: int | None = _of_tables(
+        number(partial(checks.whole, least=2, most=100)),
+        "K",
+        "Score by K-fold cross-validation, then train on all rows.",
+    )
+    separator: str | None = _of_tables(
+        parsing.separator, "MARK", "Between cells: a character, tab or space."
+    )
+    decimal: str | None = _of_tables(parsing.decimal, "MARK", "In numbers: point or comma.")
+    header: bool | None = _of_tables(parsing.switch, "", "The first row names the columns.")
+    dates: str | None = _named(
+        ("day-first", "month-first"), "How to read 01/02/2024", "tables", reading=True
+    )
+    sheet: str | None = _of_tables(parsing.text, "NAME", "Which sheet of a workbook.")
 
     @classmethod
     def of(cls, **values: Any) -> "Settings":
@@ -232,7 +227,7 @@ class Settings:
             **{
                 k: OPTIONS[k].parse(k.replace("_", " "), v)
                 for k, v in values.items()
-                if v is not None
+                if v is not None and not (OPTIONS[k].repeats and isinstance(v, tuple) and not v)
             }
         )
 
@@ -248,6 +243,8 @@ class Settings:
         for name, value in self.given().items():
             if isinstance(value, bool):
                 words.append(flag(name if value else f"no_{name}"))
+            elif OPTIONS[name].repeats:
+                words += (word for part in value for word in (flag(name), part))
             else:
                 words += flag(name), spell(name, value)
         return words

@@ -41,9 +41,8 @@ class Commands(click.Group):
             click.echo("Interrupted.", err=True)
             ctx.exit(130)
         except (BackpropError, OSError, MemoryError) as error:
-            failure = click.ClickException(_explain(error))
-            failure.exit_code = 2 if isinstance(error, SettingError) else 1
-            raise failure from None
+            click.echo(f"Error: {_explain(error)}", err=True)
+            ctx.exit(2 if isinstance(error, SettingError) else 1)
         finally:
             log.removeHandler(notes)
 

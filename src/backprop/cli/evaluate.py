@@ -10,8 +10,10 @@ from backprop.cli import options
 from backprop.settings import Settings
 
 if TYPE_CHECKING:
-    from backprop.metrics import ClassScores
+    from backprop.metrics import ClassScores, ValueScores
     from backprop.tasks.robustness import Robustness
+
+MOST_CLASSES = 20  # listed one by one
 
 
 @click.command()
@@ -35,16 +37,18 @@ def evaluate(
 ) -> None:
     """Score a model on DATA.
 
-    With no DATA, a glyph model is scored on the glyphs that it learned. --noise scores it on
+    For a table it also shows how much each column matters, and for images, --plot has a sheet
+    of the mistakes. With no DATA, a glyph model is scored on the glyphs that it learned. --noise scores it on
     distorted copies, beside nearest-template matching.
 
     \b
-      backprop evaluate letters.npz typed.txt --plot confusion.png
+      backprop evaluate model.npz test.csv --plot scores.png
       backprop evaluate letters.npz --noise --plot noise.png
     """
     from backprop.cli import terminal
-    from backprop.metrics import Window
+    from backprop.metrics import ClassScores, Window
     from backprop.model import load
+    from backprop.tasks.importance import importance
     from backprop.tasks.robustness import robustness
 
     options.needs("--noise", noise, seed=seed)
@@ -60,21 +64,39 @@ def evaluate(
     )
     if data is None:
         terminal.note("Scored on the glyphs that it was trained on.")
-    if scores.unseen:
+    if isinstance(scores, ClassScores) and scores.unseen:
         terminal.note(
             f"The model has never seen these labels, so they count as wrong: {_listed(scores.unseen)}"
         )
+    matters = importance(model, examples)
     if as_json:
-        terminal.show_json(scores.summary() | ({"noise": asdict(noisy)} if noisy else {}))
+        more = {
+            "classes": scores.by_class() if isinstance(scores, ClassScores) else None,
+            "confusion": scores.confusion.tolist() if isinstance(scores, ClassScores) else None,
+            "labels": model.labels,
+            "importance": matters,
+            "noise": noisy and asdict(noisy),
+        }
+        terminal.show_json(scores.summary() | {name: part for name, part in more.items() if part})
     else:
-        _classes(scores)
+        if isinstance(scores, ClassScores):
+            _classes(scores)
+        else:
+            _values(scores)
+        if matters:
+            _importance(matters, isinstance(scores, ClassScores))
         if noisy:
             _noise(noisy)
     if plot:
         from backprop.plots import canvas, glyphs
         from backprop.plots.scores import scores_figure
 
-        canvas.save(glyphs.robustness_figure(noisy) if noisy else scores_figure(scores), plot)
+        figure = (
+            glyphs.robustness_figure(noisy)
+            if noisy
+            else scores_figure(scores, matters, examples.x, model.codec.picture())
+        )
+        canvas.save(figure, plot)
 
 
 def _listed(labels: tuple[Any, ...]) -> str:
@@ -89,6 +111,20 @@ def _classes(scores: "ClassScores") -> None:
     click.echo(
         f"Accuracy {scores.accuracy:.2%}: {scores.right.sum():,}/{len(scores.truth):,} right."
     )
+    if len(scores.labels) <= MOST_CLASSES:
+        summary = scores.summary()
+        auc = "" if summary["auc"] is None else f" Area under the ROC curve {summary['auc']:.3f}."
+        click.echo(f"Balanced accuracy {summary['balanced_accuracy']:.2%}.{auc}\n")
+        shares = ("precision", "recall", "f1")
+        rows = (
+            [
+                each["label"],
+                each["rows"],
+                *("-" if each[s] is None else f"{each[s]:.1%}" for s in shares),
+            ]
+            for each in scores.by_class()
+        )
+        terminal.table(["label", "rows", *shares], rows, left=1)
     wrong = ~scores.right & (scores.truth >= 0)
     if pairs := Counter(zip(scores.truth[wrong], scores.predicted[wrong], strict=True)).most_common(
         10
@@ -98,6 +134,35 @@ def _classes(scores: "ClassScores") -> None:
         terminal.table(
             ["label", "read as", "times"], [[names[a], names[b], n] for (a, b), n in pairs], left=2
         )
+
+
+def _values(scores: "ValueScores") -> None:
+    from backprop.cli import terminal
+
+    summary = scores.summary()
+    click.echo(f"RMSE {scores.rmse:.4g} on {len(scores.truth):,} rows.\n")
+    rows = (
+        [
+            name,
+            f"{each['rmse']:.4g}",
+            f"{each['mae']:.4g}",
+            "-" if each["r2"] is None else f"{each['r2']:.3f}",
+        ]
+        for name, each in summary.get("targets", {scores.names[0]: summary}).items()
+    )
+    terminal.table(["target", "RMSE", "mean error", "R2"], rows, left=1)
+
+
+def _importance(matters: dict[str, float], classes: bool) -> None:
+    from backprop.cli import terminal
+
+    click.echo()
+    rows = [
+        [name[:40], format(harm, ".1%" if classes else ".3g")] for name, harm in matters.items()
+    ]
+    terminal.table(
+        ["shuffled column", "accuracy lost" if classes else "RMSE gained"], rows[:15], left=1
+    )
 
 
 def _noise(result: "Robustness") -> None:

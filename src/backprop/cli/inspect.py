@@ -34,7 +34,7 @@ def inspect(
     data: str | None,
     trace: str | None,
     detail: str | None,
-    layers: tuple[int, ...],
+    traced: tuple[int, ...],
     untrained: bool,
     plot: str | None,
     force: bool,
@@ -55,7 +55,7 @@ def inspect(
     from backprop.fitting import Fitting
     from backprop.model import load
 
-    options.needs("--trace", trace, detail=detail, layer=layers)
+    options.needs("--trace", trace, detail=detail, layer=traced)
     options.not_with_model(model_file, None, chosen | {"untrained": untrained or None})
     options.claim([plot], force, [model_file, data])
     if model_file:
@@ -67,12 +67,12 @@ def inspect(
     reports = structure.inspect(model.network, examples.x[:2000] if examples else None)
     step = None if trace is None else _trace(model, examples, trace)
     text = (
-        step.text(detail or "neurons", layers, [terminal.printable(n) for n in model.labels or ()])
+        step.text(detail or "neurons", traced, [terminal.printable(n) for n in model.labels or ()])
         if step
         else ""
     )
     if as_json:
-        result = {"layers": model.network.sizes, "parameters": model.network.parameters.size}
+        result = {"layers": model.network.outline, "parameters": model.network.parameters.size}
         result |= {"kind": model.codec.kind, "structure": [asdict(report) for report in reports]}
         terminal.show_json(result | ({"trace": asdict(step)} if step else {}))
     elif step:
@@ -106,7 +106,7 @@ def _trace(model: "Model", examples: "Examples | None", which: str) -> "Trace":
         for name in ("rule", "eta", "alpha", "loss")
         if (value := getattr(settings, name)) is not None
     }
-    return trace(model.network, one.x, model.codec.targets(one.truth), **rule)
+    return trace(model.network, one.x[:], model.codec.targets(one.truth), **rule)
 
 
 def _structure(model: "Model", reports: "list[LayerReport]") -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from backprop.cli import options
-from backprop.settings import Settings, count
+from backprop.parsing import count
+from backprop.settings import Settings
 
 if TYPE_CHECKING:
     from backprop.tasks.morph import MorphTable

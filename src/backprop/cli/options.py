@@ -8,12 +8,24 @@ from typing import Any, TypeAlias
 import click
 
 from backprop.errors import SettingError
-from backprop.settings import OPTIONS, Parse, count, flag, share
+from backprop.parsing import Parse, count, share
+from backprop.settings import OPTIONS, flag
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-READING = ("encoding", "chars", "size")  # what a saved model needs to know about a new file
+# What a saved model may need to be told about a new file.
+READING = (
+    "encoding",
+    "chars",
+    "size",
+    "separator",
+    "decimal",
+    "header",
+    "dates",
+    "sheet",
+    "missing",
+)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -35,7 +47,9 @@ def settings(*names: str) -> Decorator:
                 f"{flag(name)}/{flag('no_' + name)}", default=None, help=option.help
             )
         bare: dict[str, Any] = {"is_flag": False, "flag_value": option.bare} if option.bare else {}
-        return click.option(flag(name), metavar=option.metavar, help=option.help, **bare)
+        return click.option(
+            flag(name), metavar=option.metavar, help=option.help, multiple=option.repeats, **bare
+        )
 
     return together(*map(one, names or OPTIONS))
 
@@ -89,7 +103,7 @@ trace_view = together(
         help="A trace has a line for each of these.",
     ),
     checked(
-        "--layer", "layers", parse=count, metavar="N", help="Trace this layer only.", multiple=True
+        "--layer", "traced", parse=count, metavar="N", help="Trace this layer only.", multiple=True
     ),
 )
 
@@ -102,9 +116,9 @@ def needs(option: str, present: object, **dependents: object) -> None:
 
 
 def not_with_model(model: str | None, data: str | None, chosen: dict[str, Any]) -> None:
-    given = [flag(name) for name, value in chosen.items() if value is not None] + ["DATA"] * bool(
-        data
-    )
+    given = [flag(name) for name, value in chosen.items() if value not in (None, ())] + [
+        "DATA"
+    ] * bool(data)
     if model and given:
         raise SettingError(f"{given[0]} is for training, and would be ignored with a saved model.")
 

@@ -19,24 +19,34 @@ def predict(
 ) -> None:
     """Answer for each pattern in DATA, as CSV.
 
-    A pattern outside the --threshold and --margin window gets an empty prediction.
+    A table's columns are matched by name. Classes come with their probabilities, and one outside
+    the --threshold and --margin window gets an empty prediction.
 
     \b
+      backprop predict model.npz new.csv > answers.csv
       backprop predict letters.npz typed.txt
     """
+    import numpy as np
+
     from backprop.files import inert
     from backprop.metrics import Window
     from backprop.model import load
 
     model, window = load(model_file), Window(threshold, margin)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    labels = [inert(label) for label in model.labels or ()]
-    for number, outputs in enumerate(model.stream(data, **reading)):
+    codec, writer = model.codec, csv.writer(sys.stdout, lineterminator="\n")
+    options.needs("a model of classes", codec.labels, threshold=threshold, margin=margin)
+    labels = np.array([*map(inert, codec.labels or ()), ""], object)
+    heads = ["prediction", *(f"p_{label}" for label in codec.labels or ())]
+    heads += [f"prediction_{name}" for name in codec.names()[1:]]
+    for number, part in enumerate(model.parts(data, **reading)):
+        outputs = model.respond(part.x)
+        if codec.labels:
+            columns = [labels[window.winners(outputs)], *outputs.T.astype(float).round(6)]
+        else:
+            columns = list(codec.decode(outputs).reshape(len(outputs), -1).T)
+        if part.names is not None:
+            columns.append(np.array([*map(inert, part.names.tolist())]))
         if number == 0:
-            writer.writerow(["prediction", *(f"p_{label}" for label in model.labels or ())])
-        answers = [labels[winner] if winner >= 0 else "" for winner in window.winners(outputs)]
-        writer.writerows(
-            [answer, *row]
-            for answer, row in zip(answers, outputs.astype(float).round(6).tolist(), strict=True)
-        )
+            writer.writerow(heads + ["file"] * (part.names is not None))
+        writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
     sys.stdout.flush()

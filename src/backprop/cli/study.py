@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from backprop.cli import options
-from backprop.settings import count
+from backprop.parsing import count
 
 
 @click.command()

@@ -6,7 +6,8 @@ import click
 
 from backprop.cli import options
 from backprop.errors import SettingError
-from backprop.settings import count, spell
+from backprop.parsing import count
+from backprop.settings import spell
 
 if TYPE_CHECKING:
     from backprop.tasks.sweeping import Sweep, Trial

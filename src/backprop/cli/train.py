@@ -7,7 +7,8 @@ import click
 
 from backprop.cli import options
 from backprop.errors import SettingError
-from backprop.settings import Settings, count
+from backprop.parsing import count
+from backprop.settings import Settings
 
 
 @click.command()
@@ -35,7 +36,7 @@ def train(
     log: str | None,
     log_every: int | None,
     detail: str | None,
-    layers: tuple[int, ...],
+    traced: tuple[int, ...],
     plot: str | None,
     force: bool,
     as_json: bool,
@@ -57,7 +58,7 @@ def train(
     from backprop.fitting import Fitting
 
     settings = Settings.of(**chosen)
-    options.needs("--log", log, log_every=log_every, detail=detail, layer=layers)
+    options.needs("--log", log, log_every=log_every, detail=detail, layer=traced)
     if resume == "" and not output:
         raise SettingError("--resume needs a model file, or -o with the one to go on from.")
     inputs = [data, chosen["validation"]]
@@ -71,7 +72,7 @@ def train(
             file, labels = files.enter_context(replacing(log)), fitting.problem.codec.labels or ()
             inspector = Inspector(
                 lambda step: file.write(
-                    f"{step.text(detail or 'neurons', layers, labels)}\n\n".encode()
+                    f"{step.text(detail or 'neurons', traced, labels)}\n\n".encode()
                 ),
                 log_every or 1000,
             )

@@ -12,15 +12,24 @@ from backprop.fitting import Fitting
 from backprop.model import Model
 from backprop.settings import spell
 
+SCORED = {
+    "test": "rows that no choice was made on",
+    "validation": "validation rows, which also chose the epoch",
+    "training": "rows that it was trained on, so new rows may do worse",
+}
+
 
 def run(fitting: Fitting, **watchers: Any) -> Model:
     with terminal.progress("epoch") as update:
+        epochs: dict[int, float] = {}
 
         def show(now: Progress) -> None:
+            epochs[now.network] = now.epoch
             remarks = [f"ERMS {now.erms[-1]:.4f}"] if now.erms else []
             remarks += [f"validation {now.validation[-1]:.4f}"] if now.validation else []
             remarks += [f"attempt {now.attempt}"] if now.attempt > 1 else []
-            update(now.epoch, now.epochs, "  ".join(remarks))
+            remarks += [f"({now.networks} networks)"] if now.networks > 1 else []
+            update(sum(epochs.copy().values()) / now.networks, now.epochs, "  ".join(remarks))
 
         return fitting.run(callback=show, every=None, **watchers)
 
@@ -46,20 +55,22 @@ def headline(model: Model) -> str:
         f"{name} {spell(name, value)}" for name, value in numbers.items() if value is not None
     )
     how = f"; {settings.rule} rule, {rule}".rstrip(", ") if settings.rule else ""
-    return f"{'-'.join(map(str, network.sizes))} ({names}){how}"
+    several = f"{len(model.networks)} x " * (len(model.networks) > 1)
+    return f"{several}{'-'.join(map(str, network.outline))} ({names}){how}"
 
 
 def summary(model: Model) -> dict[str, Any]:
     history = model.histories[0]
     result = {
-        "layers": model.network.sizes,
+        "layers": model.network.outline,
+        "networks": len(model.networks),
         "parameters": model.network.parameters.size,
         "epochs": history.epochs,
         "converged": history.converged,
         "ending": history.ending,
         "erms": history.erms[-1] if history.epochs else None,
         "engine": history.engine,
-        "seconds": history.seconds,
+        "seconds": max(each.seconds for each in model.histories),
         "settings": model.settings.given(),
     }
     if history.best_epoch:
@@ -69,11 +80,9 @@ def summary(model: Model) -> dict[str, Any]:
             vars(a) | {"erms": a.erms if np.isfinite(a.erms) else None} for a in history.attempts
         ]
     if model.codec.kind == "glyphs":
-        result |= {
-            "recognised": int(model.evaluate().right.sum()),
-            "recognised_at": history.milestone,
-        }
-    return result
+        right = model.evaluate().summary()["right"]
+        result |= {"recognised": right, "recognised_at": history.milestone}
+    return result | {name: model.facts[name] for name in SCORED if name in model.facts}
 
 
 def report(model: Model) -> None:
@@ -91,16 +100,32 @@ def report(model: Model) -> None:
             f"Attempt {number}: {ending} after {attempt.epochs} epochs, ERMS {attempt.erms:.4g}{kept}"
         )
     if model.codec.kind == "glyphs":
-        scores = model.evaluate()
+        scores = model.evaluate().summary()
         first = (
             f"; all were first recognised at epoch {history.milestone}" if history.milestone else ""
         )
-        click.echo(f"Recognises {scores.right.sum()}/{len(scores.truth)}{first}.")
+        click.echo(f"Recognises {scores['right']}/{scores['rows']}{first}.")
     if history.best_epoch:
         click.echo(
             f"Kept the weights of epoch {history.best_epoch}: validation ERMS {history.validation.min():.4g}."
         )
     click.echo(_ending(history, model.settings.target_error))
+    for name in SCORED:
+        if name in model.facts:
+            click.secho(_score(model.facts[name], name), bold=True)
+
+
+def _score(score: dict[str, Any], on: str) -> str:
+    name, style, trivial = (
+        ("accuracy", ".2%", "commonest class") if "accuracy" in score else ("rmse", ".4g", "mean")
+    )
+    rows = f"{score['rows']:,} {SCORED[on]}"
+    if folds := score.get("folds"):
+        rows = f"{score['rows']:,} rows in {len(folds)} folds ({min(folds):{style}} to {max(folds):{style}})"
+    return (
+        f"{'RMSE' if name == 'rmse' else 'Accuracy'} {score[name]:{style}} on {rows}.\n"
+        f"Always answering the {trivial} gives {score['baseline']:{style}}."
+    )
 
 
 def _ending(history: History, target: float | None) -> str:

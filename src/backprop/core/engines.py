@@ -5,12 +5,13 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from backprop.core.arrays import Array, require_memory
+from backprop.core.arrays import require_memory
 from backprop.core.epochs import run_epochs
-from backprop.core.layers import Dense
+from backprop.core.marquardt import MarquardtStep
 from backprop.core.network import Network
 from backprop.core.recipe import Recipe
-from backprop.core.steps import NumpyStep, Plan
+from backprop.core.rules import RULES
+from backprop.core.steps import Learner, NumpyStep, Plan
 from backprop.core.trace import InspectedStep, Inspector
 from backprop.errors import MissingExtraError, SettingError
 
@@ -20,25 +21,27 @@ SMALL = 4_000_000  # weights x batch; past this, BLAS on all cores is faster tha
 class Engine(NamedTuple):
     name: str
     run: Callable[..., tuple[int, int]]  # `run_epochs` with its two steps filled in
+    settled: Callable[[], bool] = lambda: False  # no step can lower the error any further
 
 
-def make_engine(
-    network: Network, recipe: Recipe, memory: Array, rows: int, inspector: Inspector | None
-) -> Engine:
+def make_engine(learner: Learner, rows: int, inspector: Inspector | None) -> Engine:
+    network, recipe = learner.network, learner.recipe
     batch, count = recipe.batch(rows), network.parameters.size
     sizes = [size for size in (batch, rows % batch) if size]
     require_memory(
         network.dtype.itemsize
-        * (count * (6 + 3 * len(memory)) + 4 * sum(sizes) * sum(network.sizes)),
+        * (count * (3 + 3 * len(learner.state)) + 4 * sum(sizes) * sum(network.sizes)),
         f"Training {count:,} weights on batches of {batch:,}",
         "Use fewer neurons or a smaller batch.",
     )
-    state = [network.parameters, *memory]
     if compiles(network, recipe, batch, inspector):
         from backprop.core.compiled.engine import CompiledEngine
 
-        return Engine("compiled", CompiledEngine(network, recipe, state, sizes).run)
-    plans = [Plan(network, recipe, state, size, keep_sums=bool(inspector)) for size in sizes]
+        return Engine("compiled", CompiledEngine(learner, sizes).run)
+    if recipe.rule == "lm":
+        step = MarquardtStep(learner, rows, inspector)
+        return Engine("numpy", partial(run_epochs, step, step), lambda: step.settled)
+    plans = [Plan(learner, size, keep_sums=bool(inspector)) for size in sizes]
     steps = [
         InspectedStep(plan, network, inspector) if inspector else NumpyStep(plan) for plan in plans
     ]
@@ -48,10 +51,13 @@ def make_engine(
 def compiles(
     network: Network, recipe: Recipe, batch: int, inspector: Inspector | None = None
 ) -> bool:
-    possible = inspector is None and all(isinstance(layer, Dense) for layer in network.layers)
+    possible = inspector is None and all(layer.compiles for layer in network.layers)
+    possible = possible and RULES[recipe.rule].formula is not None
     if recipe.engine == "compiled":
         if not possible:
-            raise SettingError("The compiled engine runs only dense networks, and keeps no trace.")
+            raise SettingError(
+                "The compiled engine runs only dense networks, not the lm rule, and keeps no trace."
+            )
         if not has_numba():
             raise MissingExtraError("The compiled engine", "numba")
         return True

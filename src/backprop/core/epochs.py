@@ -22,7 +22,7 @@ def run_epochs(
     full: Step,
     last: Step,  # for the smaller batch that may end an epoch
     x: Array,  # (patterns, inputs)
-    t: Array,  # (patterns, outputs)
+    t: Array,  # (patterns, outputs), and perhaps a column for the patterns' weights
     order: Array,  # the rows to present, epoch after epoch
     etas: Array,  # (epochs + 1,): eta glides from each value to the next
     squared: Array,  # (epochs,): receives each epoch's sum of squared errors
@@ -32,11 +32,11 @@ def run_epochs(
     high: float,
     goal: float,
 ) -> tuple[int, int]:
-    """Train until an epoch's mean squared error leaves low..high. Return the epochs and the clock.
+    """Train until an epoch's squared error a pattern leaves low..high. Return epochs and clock.
 
-    A batch is repeated up to `repeat` times, while its own mean squared error is `goal` or more.
+    A batch is repeated up to `repeat` times, while its own error a pattern is `goal` or more.
     """
-    rows, outputs = len(order) // len(squared), t.shape[1]
+    rows = len(order) // len(squared)
     for epoch in range(len(squared)):
         total = 0.0
         eta, glide = float(etas[epoch]), float(etas[epoch + 1] - etas[epoch]) / rows
@@ -46,11 +46,11 @@ def run_epochs(
                 error = step.forward(x, t, order, epoch * rows + start)
                 if again == 0:
                     total += error
-                elif error < goal * step.batch * outputs:
+                elif error < goal * step.batch:
                     break
                 clock += 1
                 step.learn(eta + glide * start, clock)
         squared[epoch] = total
-        if not low <= total / (rows * outputs) <= high:  # NaN ends up here too
+        if not low <= total / rows <= high:  # NaN ends up here too
             return epoch + 1, clock
     return len(squared), clock

@@ -13,13 +13,17 @@ from typing import TypeAlias
 import numpy as np
 
 from backprop.core.arrays import Array
+from backprop.core.deferred import Deferred, Rows
 from backprop.core.recipe import Recipe
 
 # Takes a copy of some rows of x and a random generator, and returns those rows altered.
 Distort: TypeAlias = Callable[[Array, np.random.Generator], Array]
+# Takes a random generator, and returns the order of the rows in one epoch.
+Arrange: TypeAlias = Callable[[np.random.Generator], Array]
 
 BLOCK_ROWS = 2**14
 BLOCK_WORK = 2**28  # multiplications: keeps compiled code's deafness to Ctrl-C well under a second
+BLOCK_INPUTS = 2**22  # numbers in a block that has to be made
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,22 @@ class Portion:
 
 class Feed:
     def __init__(
-        self, x: Array, t: Array, recipe: Recipe, work: int, distort: Distort | None, attempt: int
+        self,
+        x: Rows,
+        t: Array,
+        recipe: Recipe,
+        work: int,
+        distort: Distort | None,
+        arrange: Arrange | None,
+        attempt: int,
     ) -> None:
         """`work` is the number of multiplications that one pattern's forward pass takes."""
         self.x, self.t, self.distort, self.shuffle = x, t, distort, recipe.shuffle
+        self.arrange = arrange
         self._seed = (recipe.seed, attempt)
         batch = recipe.batch(len(x))
         rows = min(BLOCK_ROWS, BLOCK_WORK // (work * recipe.repeat))
-        self._span = max(rows // batch, 1) * batch
+        self._span = max(min(rows, BLOCK_INPUTS // math.prod(x.shape[1:])) // batch, 1) * batch
         self.block_epochs = max(self._span // len(x), 1)
         self._block: tuple[int, Portion] | None = None
 
@@ -65,14 +77,20 @@ class Feed:
         yield Portion(block.x, block.t, block.order[skip * rows : (skip + epochs) * rows], epochs)
 
     def _order(self, number: int) -> Array:
+        if self.arrange or self.shuffle:
+            random = np.random.default_rng([1, *self._seed, number])
+        if self.arrange:
+            return np.concatenate(
+                [self.arrange(random) for _ in range(self.block_epochs)], dtype=np.int64
+            )
         order = np.tile(np.arange(len(self.x), dtype=np.int64), (self.block_epochs, 1))
-        if self.shuffle:
-            np.random.default_rng([1, *self._seed, number]).permuted(order, axis=1, out=order)
-        return order.ravel()
+        return (random.permuted(order, axis=1, out=order) if self.shuffle else order).ravel()
 
     def _draw(self, order: Array, number: int, start: int) -> Portion:
-        if self.distort is None:
+        if self.distort is None and not isinstance(self.x, Deferred):
             return Portion(self.x, self.t, order)
-        x = self.distort(self.x[order], np.random.default_rng([2, *self._seed, number, start]))
+        x = self.x[order]
+        if self.distort:
+            x = self.distort(x, np.random.default_rng([2, *self._seed, number, start]))
         x = np.ascontiguousarray(x, self.t.dtype).reshape(len(order), math.prod(self.x.shape[1:]))
         return Portion(x, self.t[order], np.arange(len(order), dtype=np.int64))

@@ -17,6 +17,8 @@ class Progress:
     erms: Sequence[float] = field(repr=False)
     validation: Sequence[float] = field(repr=False)
     attempt: int = 1
+    network: int = 1  # which of `fit`'s networks this is about
+    networks: int = 1  # how many it trains, for its ensemble and its folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class History:
     validation: Array = field(repr=False)  # ERMS on the validation set after each epoch
     epochs: int
     converged: bool | None  # the returned weights meet the target error; None with no target
-    ending: str  # converged, finished, stopped, stalled, interrupted or diverged
+    ending: str  # converged, finished, settled, stopped, stalled, interrupted or diverged
     engine: str
     seconds: float
     checkpoint: Checkpoint = field(repr=False)

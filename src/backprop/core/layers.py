@@ -7,7 +7,7 @@ last column of W: a weight on a constant 1, which is the last row of x.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from backprop.core import checks
 from backprop.core.activations import ACTIVATIONS
@@ -25,8 +25,10 @@ class Signals:
     x: Array  # (inputs + 1, batch)
     z: Array  # (neurons, batch): the weighted sums
     y: Array  # (neurons, batch): the outputs
+    saved: list[Any] = field(default_factory=list)  # what `forward` leaves for `backward`
     # These are there only in training.
     clock: Array | None = None  # the number of the update under way
+    seed: tuple[int, ...] = ()
     dw: Array = field(init=False)
     dx: Array | None = None  # (inputs, batch); the first layer has nobody to pass it to
     dy: Array = field(init=False)
@@ -37,6 +39,7 @@ class Layer:
     """What every kind of layer can do. The defaults suit one that has no weights."""
 
     kind: ClassVar[str]
+    compiles: ClassVar[bool] = False  # its operations are all of the compiled engine's kinds
 
     def output_shape(self, shape: Shape) -> Shape:
         return shape
@@ -77,6 +80,7 @@ class Dense(Neurons):
     """Every neuron is connected to every input."""
 
     kind = "dense"
+    compiles = True
 
     def output_shape(self, shape: Shape) -> Shape:
         return (self.size,)
@@ -89,6 +93,3 @@ class Dense(Neurons):
         if s.dx is not None:
             yield Product(s.dx, s.w[:, : len(s.dx)].T, s.delta)
         yield Product(s.dw, s.delta, s.x[: s.w.shape[1]].T)
-
-
-LAYERS: dict[str, type[Layer]] = {layer.kind: layer for layer in (Dense,)}

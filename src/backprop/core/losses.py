@@ -25,6 +25,12 @@ def miss(y: Array, t: Array) -> Array:
     return y - t
 
 
+@Formula
+def weigh(miss: Array, *, root: Array) -> Array:
+    """By the square root of each pattern's weight: once for the error, and again for its gradient."""
+    return miss * root
+
+
 def squared_error(y: Array, t: Array, activation: str) -> float:
     return float(np.sum((t - y) ** 2) / 2 / len(y))
 
@@ -36,8 +42,12 @@ def cross_entropy(y: Array, t: Array, activation: str) -> float:
 
 
 def erms(y: Array, t: Array) -> float:
-    """Chyliński's measure of error (listing 6), which is reported whatever the loss."""
-    return float(np.sqrt(np.mean(np.square(y - t), dtype=np.float64)))
+    """Chyliński's measure of error (listing 6), which is reported whatever the loss.
+
+    A last column of t beyond y's holds the roots of the patterns' weights.
+    """
+    misses = y - t if y.shape == t.shape else (y - t[:, :-1]) * t[:, -1:]
+    return float(np.sqrt(np.mean(np.square(misses), dtype=np.float64)))
 
 
 LOSSES: dict[str, Loss] = {

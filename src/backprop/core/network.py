@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from backprop.core import checks
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array, Shape, as_rows, padded, require_memory, zeros
+from backprop.core.deferred import Deferred, Rows
+from backprop.core.dropout import Dropout
 from backprop.core.layers import Dense, Layer, Neurons
 from backprop.core.operations import Call, bind
 from backprop.core.passes import Passes
@@ -127,6 +130,12 @@ class Network:
         return [math.prod(shape) for shape in self.shapes]
 
     @property
+    def outline(self) -> list[int]:
+        """`sizes` without the dropout layers, which pass on what they get."""
+        kept = (not isinstance(layer, Dropout) for layer in (None, *self.layers))
+        return list(compress(self.sizes, kept))
+
+    @property
     def neurons(self) -> int:
         """Counted as HSynapse counts them: with the inputs."""
         pairs = zip(self.layers, self.sizes[1:], strict=True)
@@ -154,8 +163,10 @@ class Network:
             if self.init is None and layer.bias:
                 w[:, -1] = 0
 
-    def predict(self, x: ArrayLike) -> Array:
+    def predict(self, x: ArrayLike | Deferred) -> Array:
         """The outputs, a row per row of `x`. One pattern alone gives one row alone."""
+        if isinstance(x, Deferred):
+            return self.signals(x, [-1])[0]
         if self._is_one_pattern(x):
             single: Array = self.predict([x])[0]  # type: ignore[arg-type]
             return single
@@ -165,13 +176,13 @@ class Network:
         flat = isinstance(x, list | tuple) or getattr(x, "ndim", 0) == 1
         return flat and 1 < len(x) == self.sizes[0] and np.isscalar(next(iter(x)))
 
-    def signals(self, rows: Array, layers: Sequence[int]) -> list[Array]:
+    def signals(self, rows: Rows, layers: Sequence[int]) -> list[Array]:
         """The outputs of the given layers for rows that are already checked."""
         sizes = self.sizes
         results = [np.empty((len(rows), sizes[1:][layer]), self.dtype) for layer in layers]
         if not len(rows):
             return results
-        batches = math.ceil(len(rows) / max(PREDICT_SIGNALS // sum(sizes), 64))
+        batches = math.ceil(len(rows) / max(PREDICT_SIGNALS // sum(sizes), 32))
         batch = math.ceil(len(rows) / batches)
         # Taking the buffers out while they are in use keeps predicting safe from several threads.
         idle = self._idle.pop(batch, None)
@@ -188,6 +199,11 @@ class Network:
         return results
 
     def _wire(self, batch: int) -> tuple[Passes, list[Call]]:
+        require_memory(
+            2 * batch * sum(self.sizes) * self.dtype.itemsize,
+            f"A network of {sum(self.sizes):,} signals",
+            "Use fewer neurons or smaller pictures.",
+        )
         passes = Passes(self.layers, self.shapes, self.matrices, batch)
         return passes, bind(passes.forward())
 
@@ -206,7 +222,7 @@ class Network:
 
     def __repr__(self) -> str:
         names = dict.fromkeys(layer.activation for layer, _ in self.weighted)
-        sizes = "-".join(map(str, self.sizes))
+        sizes = "-".join(map(str, self.outline))
         return f"<Network {sizes}, {' and '.join(names)}, {self.parameters.size:,} parameters>"
 
 

@@ -27,7 +27,7 @@ class Product:
 
     def calls(self) -> Iterator[Call]:
         out, a, b = self.out, self.a, self.b
-        if not out.flags.c_contiguous:
+        if out.strides[1] != out.itemsize and not out.flags.c_contiguous:
             out, a, b = out.T, b.T, a.T
         # `dot` starts in half the time, but `matmul` takes any strides and skips clearing `out`.
         whole = out.flags.c_contiguous and a.flags.forc and b.flags.forc
@@ -93,6 +93,8 @@ class Apply:
             factors = [x for x in operands if isinstance(x, np.ndarray) or x != 1]
             if ufunc is np.multiply and len(factors) == 1:  # beta and 1 / batch are often 1
                 result = factors[0]
+            elif ufunc is np.multiply and any(np.isscalar(x) and x == 0 for x in operands):
+                result = 0.0  # and weight decay is often 0
             elif not any(isinstance(x, np.ndarray) for x in operands):
                 result = float(ufunc(*operands))
             else:

@@ -7,7 +7,7 @@ from functools import partial
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array, Shape, matrix
 from backprop.core.layers import Layer, Neurons, Signals
-from backprop.core.losses import Loss, miss
+from backprop.core.losses import Loss, miss, weigh
 from backprop.core.operations import Apply, Operation
 
 
@@ -42,25 +42,38 @@ class Passes:
         for layer, signals in zip(self.layers, self.signals, strict=True):
             yield from layer.forward(signals)
 
-    def for_training(self, gradients: Sequence[Array], clock: Array) -> None:
+    def for_training(
+        self, gradients: Sequence[Array], clock: Array, weighted: bool, seed: tuple[int, ...]
+    ) -> None:
         """Add the buffers of the backward pass. One layer's dx is the dy of the layer below."""
         dx = None
-        for s, dw in zip(self.signals, gradients, strict=True):
-            s.clock, s.dw, s.dx, s.dy = clock, dw, dx, self.allocate(*s.y.shape)
+        for number, (s, dw) in enumerate(zip(self.signals, gradients, strict=True)):
+            s.clock, s.seed = clock, (*seed, number)
+            s.dw, s.dx, s.dy = dw, dx, self.allocate(*s.y.shape)
             s.delta = self._beside(s.dy)
-            dx = s.dy
-        self.t, self.miss = self.allocate(*self.y.shape), self.signals[-1].dy
+            dx = s.dy if dw.size or dx is not None else None  # nothing below has weights to learn
+        self.t = self.allocate(len(self.y) + weighted, self.batch)
+        self.miss = self.signals[-1].dy
+
+    def _weigh(self) -> Iterator[Operation]:
+        if len(self.t) > len(self.y):
+            yield Apply(self.miss, weigh, self.miss, root=self.t[-1:])
 
     def compare(self) -> Iterator[Operation]:
-        yield Apply(self.miss, miss, self.y, self.t)
+        yield Apply(self.miss, miss, self.y, self.t[: len(self.y)])
+        yield from self._weigh()
 
-    def backward(self, loss: Loss, exact: bool = True) -> Iterator[Operation]:
-        """From `miss` to every layer's dw. Unless `exact`, beta is left out of the slopes."""
+    def backward(self, loss: Loss, exact: bool, patterns: int) -> Iterator[Operation]:
+        """From `miss` to every layer's dw, divided by `patterns`.
+
+        Unless `exact`, beta is left out of the slopes.
+        """
+        yield from self._weigh()
         for layer, s in reversed(list(zip(self.layers, self.signals, strict=True))):
             if isinstance(layer, Neurons):
                 activation, gain = layer.activation, layer.beta if exact else 1.0
                 if s is self.signals[-1]:
                     activation = "linear" if loss.cancels else activation
-                    gain /= self.batch
+                    gain /= patterns
                 yield from ACTIVATIONS[activation].backward(s.delta, s.dy, s.y, gain)
             yield from layer.backward(s)

@@ -21,6 +21,7 @@ class Recipe:
     rule: str = "momentum"
     eta: float | None = None
     alpha: float | None = None
+    weight_decay: float = 0.0
     loss: str | None = None
     schedule: str = "constant"
     epochs: int = 1000
@@ -45,11 +46,16 @@ class Recipe:
             "seed": checks.whole("seed", self.seed, 0, 2**64),
             "engine": checks.choice("engine", self.engine, ENGINES),
         }
-        if "alpha" in rule.formula.numbers:
+        checked["weight_decay"] = checks.between("weight decay", self.weight_decay, 0, 100)
+        if self.weight_decay and not rule.takes("decay"):
+            raise SettingError(f"{name} has no eta to scale weight decay by, and would ignore it.")
+        if self.eta is not None and rule.eta is None:
+            raise SettingError(f"{name} sizes its own steps and would ignore eta.")
+        if rule.takes("alpha"):
             checked["alpha"] = 0.6 if self.alpha is None else checks.between("alpha", self.alpha)
         elif self.alpha is not None:
             raise SettingError(f"alpha belongs to the momentum rule; {name} would ignore it.")
-        if "eta" not in rule.formula.numbers and checked["schedule"] != "constant":
+        if not rule.takes("eta") and checked["schedule"] != "constant":
             raise SettingError(f"{name} sizes its own steps and would ignore an eta schedule.")
         if self.batch_size is None:
             checked["batch_size"] = "full" if rule.full_batch else 1

@@ -13,22 +13,28 @@ import numpy as np
 from backprop.core.formulas import Formula
 
 
+def _shrunk(w: Any, eta: Any, decay: Any) -> Any:
+    """Weight decay, kept apart from the gradient (Loshchilov and Hutter, 2019)."""
+    return w * (1 - eta * decay)
+
+
 @Formula
-def momentum(w: Any, dw: Any, change: Any, *, eta: Any, alpha: Any) -> Any:
+def momentum(w: Any, dw: Any, change: Any, *, eta: Any, alpha: Any, decay: Any) -> Any:
     """Chyliński's listing 5: W += eta * E * O + alpha * (W - W_previous)."""
     change = alpha * change - eta * dw
-    return w + change, change
+    return _shrunk(w, eta, decay) + change, change
 
 
 @Formula
-def adam(w: Any, dw: Any, mean: Any, square: Any, *, eta: Any, clock: Any) -> Any:
+def adam(w: Any, dw: Any, mean: Any, square: Any, *, eta: Any, clock: Any, decay: Any) -> Any:
     """Kingma and Ba (2015), with their constants. The two corrections undo the start from zero."""
     mean = 0.9 * mean + 0.1 * dw
     square = 0.999 * square + 0.001 * (dw * dw)
     mean_correction = -np.expm1(clock * math.log(0.9))  # 1 - 0.9 ** clock
     root_correction = np.sqrt(-np.expm1(clock * math.log(0.999)))
     rate = eta * root_correction / mean_correction
-    return w - rate * mean / (np.sqrt(square) + 1e-8 * root_correction), mean, square
+    step = rate * mean / (np.sqrt(square) + 1e-8 * root_correction)
+    return _shrunk(w, eta, decay) - step, mean, square
 
 
 @Formula
@@ -44,15 +50,19 @@ def rprop(w: Any, dw: Any, step: Any, previous: Any) -> Any:
 
 @dataclass(frozen=True)
 class Rule:
-    formula: Formula
-    eta: float  # its default
+    formula: Formula | None  # None for `marquardt`, whose step is no sum over single weights
+    eta: float | None  # its default
     memory: Callable[[float], tuple[float, ...]]  # eta -> what each memory array starts as
     exact: bool = True  # False leaves beta out of the slope, as listing 4 does
     full_batch: bool = False
+
+    def takes(self, number: str) -> bool:
+        return self.formula is not None and number in self.formula.numbers
 
 
 RULES: dict[str, Rule] = {
     "momentum": Rule(momentum, 0.2, lambda eta: (0,), exact=False),
     "adam": Rule(adam, 0.01, lambda eta: (0, 0)),
     "rprop": Rule(rprop, 0.1, lambda eta: (eta, 0), full_batch=True),
+    "lm": Rule(None, None, lambda eta: (0, 0), full_batch=True),
 }

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from backprop.core.arrays import Array, zeros
+from backprop.core.deferred import Rows
 from backprop.core.engines import make_engine
-from backprop.core.feed import Distort, Feed
+from backprop.core.feed import Arrange, Distort, Feed
 from backprop.core.history import Checkpoint, History, Progress
 from backprop.core.losses import erms
 from backprop.core.network import Network
 from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
 from backprop.core.schedules import SCHEDULES, adapt
+from backprop.core.steps import Learner
 from backprop.core.trace import Inspector
 
 RUNAWAY = 1e6  # an ERMS this many times the size of the data has diverged
@@ -26,17 +28,18 @@ class Job:
     """What `train` was asked to do, with its arrays checked."""
 
     network: Network
-    x: Array
+    x: Rows
     t: Array
     recipe: Recipe
-    validation: tuple[Array, Array] | None = None
+    validation: tuple[Rows, Array] | None = None
     distort: Distort | None = None
+    arrange: Arrange | None = None
     callback: Callable[[Progress], object] | None = None
     every: int | None = 1
     milestone: Callable[[Network], bool] | None = None
     inspector: Inspector | None = None
 
-    def error(self, x: Array, t: Array) -> float:
+    def error(self, x: Rows, t: Array) -> float:
         """ERMS of the weights as they are now."""
         return erms(self.network.signals(x, [-1])[0], t)
 
@@ -49,9 +52,11 @@ class Run:
         network, recipe = job.network, job.recipe
         start = RULES[recipe.rule].memory(recipe.eta or 0)
         self.memory = zeros((len(start), network.parameters.size), network.dtype)
-        self.engine = make_engine(network, recipe, self.memory, len(job.x), job.inspector)
+        weighted = job.t.shape[1] > network.sizes[-1]
+        learner = Learner(network, recipe, [network.parameters, *self.memory], weighted)
+        self.engine = make_engine(learner, len(job.x), job.inspector)
         self.memory.T[...] = start
-        self.feed = Feed(job.x, job.t, recipe, network.work, job.distort, attempt)
+        self.feed = Feed(job.x, job.t, recipe, network.work, job.distort, job.arrange, attempt)
         self.best = network.parameters.copy()
         self.mark = Checkpoint(self.best, self.memory.copy())
         self.errors: list[float] = []
@@ -60,7 +65,8 @@ class Run:
             self.mark = resume.checkpoint
             self.errors, self.scores = resume.erms.tolist(), resume.validation.tolist()
             self._rewind()
-        self.ceiling = RUNAWAY * max(1.0, *(float(max(a.max(), -a.min())) for a in (job.x, job.t)))
+        sample = job.x[:: len(job.x) // 1000 + 1]
+        self.ceiling = RUNAWAY * max(1.0, *(float(max(a.max(), -a.min())) for a in (sample, job.t)))
         self.began = time.perf_counter()
 
     def go(self, stalled: Callable[[list[float]], bool] | None = None, check: int = 0) -> History:
@@ -84,7 +90,12 @@ class Run:
         """How many epochs can run before Python has something to decide."""
         job, done = self.job, self.mark.epochs
         awaited = job.milestone and self.mark.milestone is None
-        if job.validation or awaited or job.recipe.schedule == "adaptive":
+        if (
+            job.validation
+            or awaited
+            or job.recipe.schedule == "adaptive"
+            or job.recipe.rule == "lm"
+        ):
             return 1
         periods = (check, job.every if job.callback else 0)
         return min(job.recipe.epochs - done, *(n - done % n for n in periods if n), 2**62)
@@ -99,7 +110,8 @@ class Run:
     def _advance(self, most: int) -> str | None:
         """Run up to `most` whole epochs. Returns the ending, if there is one."""
         job, recipe, mark = self.job, self.job.recipe, self.mark
-        goal, clock = (recipe.target_error or 0.0) ** 2, mark.updates
+        outputs = job.network.sizes[-1]
+        goal, clock = (recipe.target_error or 0.0) ** 2 * outputs, mark.updates
         totals: Array | float = 0.0
         for part in self.feed.portions(mark.epochs, most):
             places = (
@@ -118,7 +130,7 @@ class Run:
                 clock,
                 recipe.repeat,
                 goal,
-                self.ceiling**2,
+                self.ceiling**2 * outputs,
                 goal,
             )
             totals = totals + squared[:done]
@@ -126,14 +138,14 @@ class Run:
             self.memory[np.abs(self.memory) < np.finfo(self.memory.dtype).tiny] = 0
             if part.stop < 1 and not job.every and self._report(mark.epochs + part.stop):
                 return "stopped"
-        errors = np.sqrt(np.divide(totals, job.t.size)).tolist()
+        errors = np.sqrt(np.divide(totals, len(job.t) * outputs)).tolist()
         if not (
             errors[-1] <= self.ceiling and math.isfinite(job.network.parameters.sum(dtype=float))
         ):
             return "diverged"
         self.errors += errors
         self._keep_books(clock)
-        return "converged" if self._on_target() else None
+        return "converged" if self._on_target() else "settled" if self.engine.settled() else None
 
     def _keep_books(self, clock: int) -> None:
         job, mark, epochs = self.job, self.mark, len(self.errors)

@@ -1,6 +1,7 @@
 """A training step as a list of operations, and the NumPy engine that runs the list."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,37 +14,45 @@ from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
 
 
+@dataclass(frozen=True)
+class Learner:
+    """What all the steps of one run share."""
+
+    network: Network
+    recipe: Recipe
+    state: Sequence[Array]  # the flat weights to change, then the rule's memory
+    weighted: bool = False  # t has one more column: the root of each pattern's weight
+    lanes: int = 1
+
+
 class Plan:
     """Forward, compare; backward, update: one step on `batch` patterns, for either engine."""
 
     def __init__(
         self,
-        network: Network,
-        recipe: Recipe,
-        state: Sequence[Array],
+        learner: Learner,
         batch: int,
-        lanes: int = 1,
         keep_sums: bool = False,
+        share: tuple[int, int] | None = None,
     ) -> None:
-        """`state` is the flat weights to change, then the rule's memory."""
-        rule, (w, *memory) = RULES[recipe.rule], state
+        """With `share`, (start, whole), the patterns are one part of a larger batch."""
+        network, recipe, lanes = learner.network, learner.recipe, learner.lanes
+        rule, (w, *memory), (start, whole) = RULES[recipe.rule], learner.state, share or (0, batch)
         self.dw = zeros(w.shape, w.dtype)
         self.dials = zeros((2,), w.dtype)
         self.eta, self.clock = self.dials[0, ...], self.dials[1, ...]
-        self.passes = Passes(
+        self.passes = passes = Passes(
             network.layers, network.shapes, network.split(w, lanes), batch, lanes, keep_sums
         )
-        self.passes.for_training(network.split(self.dw, lanes), self.clock)
-        self.forward: list[Operation] = [*self.passes.forward(), *self.passes.compare()]
-        self.backward = list(self.passes.backward(LOSSES[recipe.loss or "squared"], rule.exact))
-        self.update = Apply(
-            tuple(state),
-            rule.formula,
-            *(w, self.dw, *memory),
-            eta=self.eta,
-            clock=self.clock,
-            alpha=recipe.alpha or 0.0,
-        )
+        gradients = network.split(self.dw, lanes)
+        passes.for_training(gradients, self.clock, learner.weighted, (recipe.seed, start))
+        self.forward: list[Operation] = [*passes.forward(), *passes.compare()]
+        self.backward = list(passes.backward(LOSSES[recipe.loss or "squared"], rule.exact, whole))
+        numbers: dict[str, Array | float] = {"eta": self.eta, "clock": self.clock}
+        numbers |= {"alpha": recipe.alpha or 0.0, "decay": recipe.weight_decay}
+        self.update: list[Apply] = []
+        if rule.formula:
+            self.update = [Apply((w, *memory), rule.formula, w, self.dw, *memory, **numbers)]
 
 
 class NumpyStep:
@@ -51,7 +60,7 @@ class NumpyStep:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.batch = plan, plan.passes.batch
-        self._forward, self._learn = bind(plan.forward), bind([*plan.backward, plan.update])
+        self._forward, self._learn = bind(plan.forward), bind([*plan.backward, *plan.update])
         self._x, self._t, self._dials = plan.passes.x.T, plan.passes.t.T, plan.dials
         self._miss = plan.passes.miss.reshape(-1)
 
@@ -73,7 +82,7 @@ def gradient(network: Network, x: Array, t: Array, loss: str | None = None) -> A
     x = as_rows("x", x, network.shapes[0], network.dtype)
     t = as_rows("t", t, network.shapes[-1], network.dtype)
     recipe = Recipe(rule="adam", loss=loss).suited_to(network, len(x))
-    plan = Plan(network, recipe, [network.parameters], len(x))
+    plan = Plan(Learner(network, recipe, [network.parameters] * 3), len(x))
     plan.passes.x[...], plan.passes.t[...] = x.T, t.T
     with np.errstate(all="ignore"):
         for call in bind([*plan.forward, *plan.backward]):

@@ -129,5 +129,7 @@ class InspectedStep(NumpyStep):
             for layer, s, w in zip(passes.layers, passes.signals, before, strict=True)
             if isinstance(layer, Neurons)
         )
-        self.inspector.receive(Trace(clock, self.rows.copy(), passes.t.T.copy(), eta, layers))
+        self.inspector.receive(
+            Trace(clock, self.rows.copy(), passes.t[: len(passes.y)].T.copy(), eta, layers)
+        )
         return None

@@ -1,7 +1,7 @@
 """`train`: check what was asked, run it, and say how it went."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from backprop.core import checks
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array, as_rows
-from backprop.core.feed import Distort
+from backprop.core.deferred import Deferred, Rows
+from backprop.core.feed import Arrange, Distort
 from backprop.core.history import DivergedError, History, Interrupted, Progress
 from backprop.core.network import Network
 from backprop.core.recipe import Recipe
@@ -24,11 +25,13 @@ from backprop.errors import DataError, SettingError
 
 def train(
     network: Network,
-    x: ArrayLike,
+    x: ArrayLike | Deferred,
     t: ArrayLike,
     *,
-    validation: tuple[ArrayLike, ArrayLike] | None = None,
+    weights: ArrayLike | None = None,
+    validation: Sequence[Any] | None = None,
     distort: Distort | None = None,
+    arrange: Arrange | None = None,
     callback: Callable[[Progress], object] | None = None,
     every: int | None = 1,
     milestone: Callable[[Network], bool] | None = None,
@@ -40,9 +43,13 @@ def train(
 
     Args:
         settings: rule="momentum", eta=0.2, alpha=0.6, epochs=1000, batch_size=1,
-            target_error=None, shuffle=True, loss, schedule, repeat, restarts, seed and engine.
-        validation: (x, t), scored after each epoch. The weights that score best are kept.
+            target_error=None, shuffle=True, loss, schedule, weight_decay, repeat, restarts,
+            seed and engine.
+        weights: how much each pattern counts, in learning and in ERMS.
+        validation: (x, t) or (x, t, weights), scored after each epoch. The network is left as
+            it was when it scored best.
         distort: alters the rows of x afresh each time they are presented.
+        arrange: gives each epoch's order of rows, in place of a plain shuffle.
         callback: is given the `Progress` every `every` epochs, and may return True to stop.
             With `every=None` it is called whenever that costs no speed.
         milestone: a test of the network, made after each epoch until it first holds.
@@ -56,14 +63,16 @@ def train(
     if unknown := settings.keys() - known:
         raise SettingError(f"Unknown setting {min(unknown)!r}. Choose from: {', '.join(known)}.")
     recipe = Recipe(**settings)
-    x, t = _patterns(network, x, t)
-    recipe = recipe.suited_to(network, len(x))
-    _check_reach(network, t, recipe)
+    rows, t = _patterns(network, "", x, t, weights)
+    recipe = recipe.suited_to(network, len(t))
+    _check_reach(network, t[:, : network.sizes[-1]], recipe)
     if not np.isfinite(network.parameters).all():
         raise DataError("The network's weights hold NaN or infinity, so it cannot be trained.")
-    held_out = None if validation is None else _patterns(network, *validation, "validation ")
+    held_out = None if validation is None else _patterns(network, "validation ", *validation)
     every = None if every is None else checks.whole("every", every)
-    job = Job(network, x, t, recipe, held_out, distort, callback, every, milestone, inspector)
+    job = Job(
+        network, rows, t, recipe, held_out, distort, arrange, callback, every, milestone, inspector
+    )
     if resume:
         _check_resumable(job, resume)
     history = supervise(job, resume)
@@ -82,13 +91,24 @@ def trace(network: Network, x: ArrayLike, t: ArrayLike, **settings: Any) -> Trac
     return traces[0]
 
 
-def _patterns(network: Network, x: ArrayLike, t: ArrayLike, role: str = "") -> tuple[Array, Array]:
-    x = as_rows(f"{role}x", x, network.shapes[0], network.dtype)
+def _patterns(
+    network: Network, role: str, x: Any, t: Any, weights: Any = None
+) -> tuple[Rows, Array]:
+    x = x.made_if_small() if isinstance(x, Deferred) else x
+    if not isinstance(x, Deferred):
+        x = as_rows(f"{role}x", x, network.shapes[0], network.dtype)
     t = as_rows(f"{role}t", t, network.shapes[-1], network.dtype)
     if len(x) != len(t) or not len(x):
         raise DataError(
             f"{role}x has {len(x)} rows and t has {len(t)}; each needs one per pattern."
         )
+    if weights is not None:
+        weights = as_rows(f"{role}weights", weights, (1,), np.float64)
+        if len(weights) != len(t) or weights.min() < 0 or not weights.any():
+            raise DataError(
+                f"{role}weights must be one per pattern, none negative and not all zero."
+            )
+        t = np.hstack([t, np.sqrt(weights / weights.mean())], dtype=t.dtype)
     return x, t
 
 
@@ -120,7 +140,7 @@ def _check_resumable(job: Job, resume: History) -> None:
 
 
 def _divergence(recipe: Recipe) -> DivergedError:
-    lower = f"eta (it was {recipe.eta:g})" + (
+    lower = f"eta (it was {recipe.eta or 0:g})" + (
         f" or alpha ({recipe.alpha:g})" if recipe.alpha else ""
     )
     return DivergedError(f"Training diverged: the error grew without bound. Try a smaller {lower}.")

@@ -75,6 +75,8 @@ class GlyphCodec(Codec):
 
 
 class GlyphProblem(Problem):
+    scored = False
+
     def defaults(self, chosen: Settings) -> Settings:
         (inputs,), outputs = self.ends()
         article = Settings(

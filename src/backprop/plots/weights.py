@@ -48,13 +48,15 @@ def _height(values: Array) -> float:
     if values.ndim == 2:
         return 3.0
     tiles = values[:MOST_TILES]
-    side = min(7.8 / _columns(tiles), 1.2) * tiles.shape[1] / tiles.shape[2]
+    side: float = min(7.8 / _columns(tiles), 1.2) * tiles.shape[1] / tiles.shape[2]
     return 0.5 + math.ceil(len(tiles) / _columns(tiles)) * (side + 0.15)
 
 
-def sheet(axes: Axes, tiles: Array, titles: Sequence[object], **style: Any) -> Any:
+def sheet(
+    axes: Axes, tiles: Array, titles: Sequence[object], columns: int = 0, **style: Any
+) -> Any:
     """Small pictures in rows, each under its title."""
-    columns, aspect = _columns(tiles), tiles.shape[1] / tiles.shape[2]
+    columns, aspect = columns or _columns(tiles), tiles.shape[1] / tiles.shape[2]
     pitch = aspect + 0.42
     for place, (tile, title) in enumerate(zip(tiles, titles, strict=False)):
         left, top = place % columns * 1.15, place // columns * pitch + 0.32

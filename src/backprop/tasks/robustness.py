@@ -38,18 +38,18 @@ def robustness(
     """Both methods see the same draws, from a stream that training never uses."""
     glyphs, random = glyphs_of(model), np.random.default_rng([3, seed])
     template_names = np.array(glyphs.names)
-    draws = max(min(DRAWS, PIXELS // examples.x.size), 1)
+    draws = max(min(DRAWS, PIXELS // examples.x[:].size), 1)
     many = examples[np.repeat(np.arange(len(examples)), draws)]
 
     def levels(spoil: Callable[..., Array], amounts: Sequence[Any]) -> tuple[Level, ...]:
         found = []
         for amount in amounts:
-            x = spoil(many.x, amount, random)
+            x = spoil(many.x[:], amount, random)
             matched = template_names[noise.nearest(x, glyphs.x)] == many.truth
             found.append(
                 Level(
                     amount,
-                    model.score(Examples(x, many.truth), window).accuracy,
+                    model.score(Examples(x, many.truth), window).value,
                     float(matched.mean()),
                 )
             )

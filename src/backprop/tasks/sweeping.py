@@ -176,7 +176,7 @@ def sweep(
     first = Settings.of(seed=options.pop("seed", None)).seed or 0
     grid = cross(options, seeds)
     problem = kinds.prepare(data, grid[0])
-    if grid[0].hidden is None:
+    if grid[0].hidden is None and grid[0].layers is None:
         grid = cross(
             {"hidden": problem.sweep_sizes(grid[0])}
             | {k: v for k, v in options.items() if v is not None},
@@ -205,7 +205,9 @@ def run_grid(
     trials, threads = [], True
     for chosen in grid:  # a bad setting is refused here, before any work
         fitting = Fitting(work.problem, chosen)
-        trials.append(Trial(chosen, fitting.settings, fitting.network.parameters.size))
+        trials.append(
+            Trial(chosen, fitting.settings, sum(n.parameters.size for n in fitting.networks))
+        )
         threads = threads and not (workers.cluster or work.recognition) and fitting.frees_python()
     varied = tuple(name for name in OPTIONS if len({getattr(s, name) for s in grid}) > 1)
     book = _Book(trials, seeds, varied, work.problem.fingerprint(), output, force)
@@ -225,7 +227,7 @@ def _train(work: Work, task: tuple[int, Settings]) -> tuple[int, Run]:
     number, chosen = task
     fitting = Fitting(work.problem, chosen)
     try:
-        model = fitting.run(work.recognition, callback=working.cancelled, every=None)
+        model = fitting.run(work.recognition, alone=True, callback=working.cancelled, every=None)
     except DivergedError as error:
         model = fitting.model([error.history])
     history, held = model.histories[0], work.problem.validation

@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
@@ -20,9 +21,7 @@ from backprop.core.arrays import Array, padded, zeros
 from backprop.core.compiled import kernels
 from backprop.core.compiled.lanes import INDEX, Emitter
 from backprop.core.compiled.program import Program, lanes_of
-from backprop.core.network import Network
-from backprop.core.recipe import Recipe
-from backprop.core.steps import Plan
+from backprop.core.steps import Learner, Plan
 
 _COMPILING = threading.Lock()
 
@@ -153,9 +152,8 @@ class CompiledEngine:
     would take three times as long.
     """
 
-    def __init__(
-        self, network: Network, recipe: Recipe, state: list[Array], sizes: list[int]
-    ) -> None:
+    def __init__(self, learner: Learner, sizes: list[int]) -> None:
+        network, state = learner.network, learner.state
         dtype, lanes = network.dtype, lanes_of(network.dtype)
         length = sum(padded(len(w), lanes) * w.shape[1] for w in network.matrices)
         twins = list(zeros((len(state), length), dtype))
@@ -165,7 +163,7 @@ class CompiledEngine:
             for pair in zip(network.split(flat), network.split(twin, lanes), strict=True)
         ]
         self._programs: list[Program] = []
-        plans = [Plan(network, recipe, twins, size, lanes) for size in sizes]
+        plans = [Plan(replace(learner, state=twins, lanes=lanes), size) for size in sizes]
         with _COMPILING:
             runner, loop = _runner(dtype).address, _loop(dtype)
         steps = [self._step(plan, runner) for plan in plans]

@@ -158,8 +158,8 @@ KERNELS: dict[Hashable, Callable[[Emitter, Instruction], None]] = {
     "dots": dots,
     "copy": copy,
     **{ufunc: partial(reduce, ufunc) for ufunc in (np.add, np.maximum)},
-    **{formula: partial(apply, formula) for formula in FORMULAS},
-    **{("update", r.formula): partial(update, r.formula) for r in RULES.values()},
+    **{formula: partial(apply, formula) for formula in sorted(FORMULAS, key=repr)},
+    **{("update", r.formula): partial(update, r.formula) for r in RULES.values() if r.formula},
 }
 NUMBERS = {key: number for number, key in enumerate(KERNELS)}
 

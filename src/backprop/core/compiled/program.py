@@ -44,16 +44,14 @@ class Program:
     def for_learning(cls, plan: Plan) -> "Program":
         """The backward pass and the update. For one pattern, the gradient is fused into the rule."""
         if plan.passes.batch > 1:
-            return cls([*plan.backward, plan.update])
+            return cls([*plan.backward, *plan.update])
         gradients = [
             op
             for op in plan.backward
             if isinstance(op, Product) and np.may_share_memory(op.out, plan.dw)
         ]
-        program, rule = (
-            cls(op for op in plan.backward if not any(op is g for g in gradients)),
-            plan.update,
-        )
+        program = cls(op for op in plan.backward if not any(op is g for g in gradients))
+        (rule,) = plan.update
         numbers = [np.asarray(number, plan.dw.dtype) for number in rule.numbers]
         for out, delta, x in ((op.out, op.a, op.b) for op in gradients):
             start = (address(out) - address(plan.dw)) // out.itemsize
