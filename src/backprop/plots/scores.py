@@ -1,5 +1,7 @@
 """Figures of a model's scores."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
@@ -46,7 +48,7 @@ def scores_figure(
 def _residuals(left: Axes, right: Axes, *, scores: ValueScores, number: int) -> None:
     step = len(scores.truth) // 5000 + 1
     truth, predicted = scores.truth[::step, number], scores.predicted[::step, number]
-    dots = {
+    dots: dict[str, Any] = {
         "marker": ".",
         "lw": 0,
         "color": BLUE,

@@ -29,7 +29,7 @@ def weights_figure(model: Model) -> Figure:
     rows = figure.subfigures(len(panels), 1, squeeze=False, height_ratios=heights)[:, 0]
     for row, (title, values) in zip(rows, panels, strict=True):
         axes, limit = row.subplots(), float(np.abs(values).max()) or 1.0
-        style = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
+        style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
         if values.ndim == 3:
             image = sheet(axes, values[:MOST_TILES], range(1, MOST_TILES + 1), **style)
             title += f" (the first {MOST_TILES} of {len(values)})" * (len(values) > MOST_TILES)
