@@ -1,0 +1,1 @@
+"""Tables: from a file or a Python object to typed columns, and from those to arrays."""

@@ -1,0 +1,213 @@
+"""A CSV file and its like, as a header and parts that hold only rows of data."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from backprop.core.arrays import Array
+from backprop.errors import DataError, TooBigError
+from backprop.files import log
+from backprop.tables import blocks, dialect, numbers
+from backprop.tables.cells import Cutter, Part, among
+from backprop.tables.choices import Reading
+from backprop.tables.heading import find_top
+from backprop.tables.table import check_width, fold, shown, tidy
+
+T = TypeVar("T")
+
+_SAMPLE_LINES = 120
+_NO_SEPARATOR = "\x1f"
+_TOTAL = re.compile(r"((grand )?totals?|sum|suma|summe|gesamt|razem|ogółem|totale?):?( \(.*\))?")
+
+
+@dataclass
+class Grid:
+    """A file opened as a table."""
+
+    source: str
+    names: list[str] | None
+    width: int
+    jobs: Callable[[], Iterator[Callable[[], Part]]]  # each makes one part, on any thread
+    separator: str | None = None
+    marks: str = "."  # the decimal marks that its first rows show
+    outputs: int = 0
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def parts(self, work: Callable[[Part], T]) -> Iterator[T]:
+        """`work` done on every part that has rows, in order, a few at a time."""
+
+        def run(job: Callable[[], Part]) -> list[T]:
+            part = job()
+            return [work(part)] if len(part.lines) else []
+
+        jobs = self.jobs()
+        ahead = [job for _, job in zip(range(2), jobs, strict=False)]
+        if len(ahead) < 2:
+            yield from chain.from_iterable(map(run, ahead))
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        threads = min(os.cpu_count() or 1, 4)
+        with ThreadPoolExecutor(threads) as pool:
+            running = deque(pool.submit(run, job) for job in ahead)
+            ahead.clear()
+            for job in jobs:
+                running.append(pool.submit(run, job))
+                if len(running) > threads + 1:
+                    yield from running.popleft().result()
+            while running:
+                yield from running.popleft().result()
+
+    def report(self) -> None:
+        for note in list(self.notes)[:5]:
+            log.warning("%s", note)
+
+
+def sample_of(text: Iterable[bytes], source: str) -> list[str]:
+    """A file's first whole lines: fewer if they are long."""
+    data = b""
+    for block in text:
+        data += block
+        if len(data) - data.rfind(b"\n") > blocks.MAX_ROW or len(data) > 4 * blocks.MAX_ROW:
+            raise TooBigError(f"{source} has a row longer than 16 MB, the limit.")
+        if len(data) >= blocks.BLOCK // 2 and data.count(b"\n") > 4:
+            data = data[: data.rfind(b"\n")] if len(block) >= blocks.BLOCK // 2 else data
+            break
+    blank = len(data) - len(data.lstrip())
+    lines = data.split(b"\n", _SAMPLE_LINES + data.count(b"\n", 0, blank))
+    lines = lines[:-1] if len(lines) > _SAMPLE_LINES else lines
+    sizes = np.cumsum([len(line) for line in lines])
+    kept = max(5, int(np.searchsorted(sizes, 2**17 + blank)))
+    return [line.decode(errors="replace") for line in lines[:kept]]
+
+
+def _below(text: Iterable[bytes], lines: int) -> Iterator[bytes]:
+    for block in text:
+        if lines:
+            *above, block = block.split(b"\n", lines)
+            lines -= len(above)
+        if not lines:
+            yield block
+
+
+def open_delimited(
+    text: Iterable[bytes], source: str, reading: Reading, expected: Mapping[str, str], named: bool
+) -> Grid:
+    lines = sample_of(text, source)
+    if re.search("[\1-\x08]", "".join(lines[:5])) or "".join(lines[:5]).lstrip()[:2] in (
+        '{"',
+        "[{",
+    ):
+        raise DataError(f"{source} is not a table of text. Save it as CSV or xlsx.")
+    declared = dialect.declared_separator(lines[0])
+    lines = ["" if line.startswith(("```", "~~~")) else line for line in lines]
+    lines[0] = "" if declared else lines[0]
+    found = reading.separator or declared or dialect.find_separator(lines)
+    if found == "," == reading.decimal and not (reading.separator or declared):
+        found = None if all(re.fullmatch(r"[-+\d. ]*(,\d+)?\s*", x) for x in lines[1:]) else found
+    separator = found or _NO_SEPARATOR
+    rows = dialect.split(lines, separator)
+    if not rows:
+        raise DataError(f"{source} is empty, or has a cell of over 128 KB in its first row.")
+    width = dialect.usual_width(rows)
+    check_width(width, source)
+    top = find_top(rows, reading.header, expected, named, source)
+    names, padded = None, False
+    skipped = rows[top.first].start if top.header is None else rows[top.first - 1].end
+    if top.header is not None:
+        names = [tidy(cell) for cell in rows[top.header].cells]
+        if names[0].startswith("# "):  # as numpy.savetxt writes it
+            names[0] = names[0][2:]
+        elif names[0] == "#" and len(names) == width + 1:
+            del names[0]
+        # A spreadsheet that took the file for comma-separated pads its lines with commas.
+        padded = separator != "," and names[-1].endswith(",")
+        names[-1] = names[-1].rstrip(",") if padded else names[-1]
+        while len(names) > width and not names[-1]:
+            names.pop()
+        if len(names) < width and not any(
+            "".join(r.cells[len(names) :]).strip() for r in rows[top.first :]
+        ):
+            names += [""] * (width - len(names))
+        width = len(names)
+    cut = Cutter(separator, width, source)
+    notes: dict[str, None] = {}
+    for row in rows[: top.first][:3]:
+        if top.header is None or row is not rows[top.header]:
+            what = shown(tidy(lines[row.start]).rstrip(separator))
+            notes[f"{source}, line {row.start + 1}: {what} was left out as a heading."] = None
+
+    def job(data: bytes, line: int, count: int, last: bool) -> Callable[[], Part]:
+        def make() -> Part:
+            part = cut(re.sub(rb",+\n", b"\n", data) if padded else data, line, count)
+            part = _only_data(part, names, source, notes)
+            return _without_total(part, line == skipped + 1, source, notes) if last else part
+
+        return make
+
+    def jobs() -> Iterator[Callable[[], Part]]:
+        size = min(max(2 * blocks.BLOCK, 4096 * width), blocks.MAX_ROW)
+        runs = blocks.whole_rows(_below(text, skipped), separator, skipped + 1, size, source)
+        return (job(*run) for run in runs)
+
+    marks = dialect.decimal_marks(rows[top.first :])
+    return Grid(source, names, width, jobs, found, marks, notes=notes)
+
+
+def _rows_like(part: Part, cells: list[str]) -> Array:
+    """Which rows hold just these cells."""
+    same = np.ones(len(part.lines), bool)
+    for column, cell in zip(part.columns, cells, strict=True):
+        same &= among(column, [cell])
+        if not same.any():
+            break
+    return same
+
+
+def _only_data(part: Part, names: list[str] | None, source: str, notes: dict[str, None]) -> Part:
+    """The part without empty rows and repeats of the header."""
+    unwanted = _rows_like(part, [""] * len(part.columns))
+    if len(part.columns) == 1:
+        unwanted |= among(part.columns[0], ["```", "~~~", "\x1a"])
+    if names and any(name[:1].isalpha() for name in names):
+        repeats = _rows_like(part, names)
+        if repeats.any():
+            line = part.lines[repeats.argmax()]
+            notes[f"{source}, line {line}: a repeat of the header was left out."] = None
+            unwanted |= repeats
+    return part.take(np.flatnonzero(~unwanted)) if unwanted.any() else part
+
+
+def _without_total(part: Part, whole: bool, source: str, notes: dict[str, None]) -> Part:
+    """The last part without a closing row of totals."""
+    if len(part.lines) < (3 if whole else 1):
+        return part
+    last = [tidy(column[-1].as_py()) for column in part.columns[:50]]
+    labels = [at for at, cell in enumerate(last) if _TOTAL.fullmatch(fold(cell))]
+    if not labels or among(part.columns[labels[0]], [last[labels[0]]]).sum() > 1:
+        return part
+    where = f"{source}, line {part.lines[-1]}"
+    if whole and not any(_adds_up(column.to_pylist()) for column in part.columns[:50]):
+        notes[f"{where}: if {shown(last[labels[0]])} marks a row of totals, remove it."] = None
+        return part
+    notes[f"{where}: the row of totals was left out."] = None
+    return part.take(np.arange(len(part.lines) - 1))
+
+
+def _adds_up(cells: list[str]) -> bool:
+    words = numbers.normal([tidy(cell) for cell in cells])
+    groups = numbers.by_shape(words)
+    with np.errstate(all="ignore"):
+        for mark in ".,":
+            values = numbers.parse(words, groups, mark)
+            if np.count_nonzero(values[:-1] > 0) > 1 and np.isclose(
+                np.nansum(values[:-1]), values[-1], 1e-3
+            ):
+                return True
+    return False
