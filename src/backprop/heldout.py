@@ -13,10 +13,7 @@ from backprop.problem import Problem
 def fairest_score(trials: Sequence[tuple[Problem, Model]]) -> dict[str, dict[str, Any]]:
     """Under its name, the score on the test rows, or failing those, the validation or training rows."""
     first = trials[0][0]
-    # An ensemble's networks may have been trained on each other's validation rows.
-    shared = (
-        first.validation and first.member(len(trials[0][1].networks) - 1)[1] is first.validation
-    )
+    shared = first.validation and (first.shares_validation() or len(trials[0][1].networks) == 1)
     part = "test" if first.test else "validation" if shared else "training"
     return {part: _pooled(trials, part)}
 

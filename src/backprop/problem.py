@@ -137,6 +137,10 @@ class Problem:
         """What the ensemble's network `number`, from 0, is trained and validated on."""
         return self.training, self.validation
 
+    def shares_validation(self) -> bool:
+        """Whether all of an ensemble's networks validate on the same rows."""
+        return True
+
     def folds(self) -> "Sequence[Problem]":
         """For cross-validation: problems prepared afresh, each with another part as its test."""
         return ()

@@ -1,0 +1,138 @@
+"""What each column of a table is for: a target, an input, the rows' weights, or nothing."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from backprop.errors import DataError, SettingError, TooBigError
+from backprop.settings import Settings
+from backprop.tables.table import Column, Table, listed
+
+FEW = 20  # whole numbers with no more distinct values than this are classes
+MOST_CLASSES = 5000
+_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key|index)|^(id[\W_].*|lp\.?|nr\.?|no\.?|#|row|unnamed.*))$|[a-z]I[Dd]$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    targets: list[Column]
+    inputs: list[Column]
+    weight: Column | None
+    aside: dict[str, str]  # the reason for each column that is left out unasked
+
+
+def named(table: Table, references: Iterable[str] | None) -> list[Column]:
+    """The columns that an option names. `a,b` is two of them, unless one is called just that."""
+    names = {column.name for column in table.columns}
+    parts = (p for r in references or () for p in ([r] if r.strip() in names else r.split(",")))
+    return list({column.name: column for column in map(table.find, parts)}.values())
+
+
+def assign(table: Table, settings: Settings) -> Roles:
+    targets = named(table, settings.target) or _default_targets(table)
+    weight = table.find(settings.weight) if settings.weight else None
+    taken = {column.name for column in (*targets, weight) if column}
+    used, ignored = named(table, settings.use), {c.name for c in named(table, settings.ignore)}
+    if clash := taken & ({c.name for c in used} | ignored):
+        raise SettingError(
+            f"{listed(clash)} is the target or the weight, so --use and --ignore cannot name it."
+        )
+    wanted = {c.name for c in (*used, *named(table, settings.categorical))}
+    offered = [c for c in used or table.columns if c.name not in taken and c.name not in ignored]
+    reasons = {c.name: _useless(c, c.name in wanted, len(offered) == 1) for c in offered}
+    aside = {name: reason for name, reason in reasons.items() if reason}
+    if len(aside) == len(offered):
+        why = listed(f"{name} ({reason})" for name, reason in aside.items())
+        raise DataError(
+            f"{table.source} has no column to learn from. {f'Set aside: {why}.' * bool(aside)}".strip()
+        )
+    return Roles(targets, [c for c in offered if c.name not in aside], weight, aside)
+
+
+def _default_targets(table: Table) -> list[Column]:
+    if table.header and len(table.columns) > 2 and not table.outputs:
+        raise SettingError(
+            f"Say which column of {table.source} to predict, with --target. "
+            f"It has: {listed((column.name for column in table.columns), 60)}."
+        )
+    return list(table.columns[-(table.outputs or 1) :])
+
+
+def _useless(column: Column, wanted: bool, alone: bool) -> str | None:
+    values = column.values
+    known = values[values >= 0] if column.kind == "text" else values[values == values]
+    if not len(known):
+        return "empty"
+    if len(known) == len(values) and known.min() == known.max():
+        return "constant"
+    if wanted or column.kind == "date":
+        return None
+    if column.kind == "text":
+        distinct = len(column.words)
+        unique = distinct > max(len(known) / 2, FEW) or distinct == len(known) >= 10
+        return "ids or free text" if unique else None
+    if alone or len(known) < 10 or (known[:1000] % 1).any():
+        return None
+    counting = known.min() in (0, 1) and np.ptp(known) == len(known) - 1
+    return (
+        "ids"
+        if (counting or _ID.search(column.name)) and len(np.unique(known)) == len(known)
+        else None
+    )
+
+
+def is_classification(table: Table, targets: list[Column], task: str | None) -> tuple[bool, str]:
+    """Whether the targets are classes, and why."""
+    first = targets[0]
+    for column in targets:
+        if column.kind == "date":
+            raise DataError(
+                f"The target {column.name} holds dates. Choose numbers or classes with --target."
+            )
+        if column.kind == "text" and (task == "regress" or len(targets) > 1):
+            need = "Several targets must all be" if len(targets) > 1 else "--task regress needs"
+            raise DataError(
+                f"{need} numbers, but {column.name} holds text such as {column.words[0]!r}."
+            )
+    if len(targets) > 1:
+        values = np.column_stack([column.values for column in targets])
+        one_hot = bool(np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all())
+        if task == "classify" and not one_hot:
+            raise DataError(
+                "Several targets are classes only if each row has one 1 among 0s. Use --task regress."
+            )
+        return (
+            (True, "each row has one 1")
+            if one_hot and task != "regress"
+            else (False, "several numbers")
+        )
+    if task == "regress":
+        return False, "as asked"
+    distinct = (
+        first.words if first.kind == "text" else np.unique(first.values[~np.isnan(first.values)])
+    )
+    if first.kind == "number" and not task:
+        few = len(distinct) <= 2 or len(distinct) <= min(FEW, len(table) / 3)
+        if not few or np.mod(distinct, 1).any():
+            return False, "numbers; --task classify overrules"
+    if len(distinct) > MOST_CLASSES:
+        raise TooBigError(
+            f"The target {first.name} has {len(distinct):,} classes; the limit is {MOST_CLASSES:,}."
+        )
+    if first.kind == "text" and not task and len(distinct) > max(0.9 * len(table), 50):
+        raise DataError(
+            f"Nearly every row has its own {first.name}, so there is nothing to learn. "
+            "Choose another --target, or insist with --task classify."
+        )
+    return (
+        True,
+        "as asked"
+        if task
+        else "text"
+        if first.kind == "text"
+        else "few whole numbers; --task regress overrules",
+    )
