@@ -1,6 +1,7 @@
 """Reading text, and writing files so that nothing is lost or left half written."""
 
 import logging
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,9 +39,11 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 def encoding_of(sample: bytes, path: PathLike) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    # Data is not prose, so how messy it looks rules nothing out and never counts against UTF-8.
+    matches = from_bytes(
+        sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = next((m for m in matches if m.encoding == "utf_8"), matches.best())
     if match is None:
         raise DataError(f"{path} is not text in a known encoding. Name one with --encoding.")
     if not match.encoding.startswith("utf"):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from backprop.letters.glyphs import Glyphs
 LARGEST = 256  # pixels a side
 
 
-def parse(text: str, source: object, chars: Sequence[str]) -> Glyphs:
-    """Each of `chars`, set on the baseline in the font's bounding box."""
+def parse(text: str, source: object, chars: Sequence[str], also: Sequence[str] = ()) -> Glyphs:
+    """Each of `chars`, and any of `also` that the font has, on the baseline of its bounding box."""
     head, *entries = re.split(
         r"^[ \t]*STARTCHAR\b", re.sub(r"\r\n?", "\n", text), flags=re.MULTILINE
     )
@@ -30,7 +31,7 @@ def parse(text: str, source: object, chars: Sequence[str]) -> Glyphs:
         raise DataError(
             f"{source} has no glyph for: {' '.join(missing[:40])}. Choose others with --chars."
         )
-    pictures = []
+    chars, pictures = list(dict.fromkeys([*chars, *(c for c in also if c in drawn)])), []
     for char in chars:
         try:
             pictures.append(_draw(drawn[char], box))
@@ -48,17 +49,16 @@ def _numbers(keyword: str, text: str, count: int) -> list[int]:
 
 def _by_character(head: str, entries: list[str]) -> dict[str, str]:
     charset = dict(re.findall(r'CHARSET_(REGISTRY|ENCODING)\s+"([^"]*)"', head))
+    registry, page = charset.get("REGISTRY", "ISO10646").upper(), charset.get("ENCODING", "")
+    unicode = registry.startswith(("ISO10646", "UNICODE"))
+    encoding = f"{registry}-{page}" if registry in {"ISO8859", "KOI8"} else page
     drawn = {}
     for entry in entries:
         for code in _numbers("ENCODING", entry, 1):
-            try:
-                if charset.get("REGISTRY", "").upper() in {"ISO8859", "KOI8"}:
-                    char = bytes([code]).decode(f"{charset['REGISTRY']}-{charset.get('ENCODING')}")
-                else:
-                    char = chr(code)
-            except (ValueError, LookupError, OverflowError):  # -1 marks a glyph with no code
-                continue
-            drawn[char] = entry
+            # -1 marks a glyph with no code. Of a charset that Python lacks, only ASCII is known.
+            with suppress(ValueError, LookupError):
+                char = chr(code) if unicode or code < 128 else bytes([code]).decode(encoding)
+                drawn[char] = entry
     # Fonts with square cells keep their Latin letters as full-width forms.
     wide = {
         unicodedata.normalize("NFKC", char): drawn[char] for char in drawn if "！" <= char <= "～"
@@ -69,7 +69,7 @@ def _by_character(head: str, entries: list[str]) -> dict[str, str]:
 def _draw(entry: str, box: list[int]) -> Array:
     width, height, left, bottom = _numbers("BBX", entry, 4)
     rows = entry[entry.index("BITMAP") + len("BITMAP") : entry.index("ENDCHAR")].split()
-    if len(rows) != height or any(4 * len(row) < width for row in rows):
+    if width < 0 or len(rows) != height or any(4 * len(row) < width for row in rows):
         raise ValueError
     picture = np.zeros((box[1], box[0]), np.uint8)
     top, left = box[1] + box[3] - height - bottom, left - box[2]

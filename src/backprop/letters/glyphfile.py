@@ -10,7 +10,7 @@ import numpy as np
 from backprop.errors import DataError
 from backprop.letters.glyphs import Glyphs
 
-INK, PAPER = "#1", ".0"
+INK = "#1"
 _BETWEEN = re.compile(r"[\s,;]")
 _PIXEL = re.compile(r"[#1.0]")
 
@@ -32,9 +32,21 @@ def split_lines(text: str) -> list[Line]:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         pixels = _BETWEEN.sub("", line).replace("…", "...")  # as word processors "correct" dots
         if pixels or len(line.strip()) == 1:
-            lines.append(Line(number, line.strip(), pixels, gap))
+            # A spreadsheet pads a label with the empty cells beside it.
+            label = line.rstrip(",; \t").strip() or line.strip()
+            lines.append(Line(number, label, pixels, gap))
         gap = not pixels
     return lines
+
+
+def _is_label(line: Line, heads_block: bool, width: int, in_digits: bool) -> bool:
+    """A label such as 10, A01 or 1.5 is told from a row by its place and by what rows are like."""
+    if not line.looks_like_row:
+        return True
+    foreign = line.text.isdigit() and not in_digits
+    if heads_block:
+        return foreign or len(line.pixels) != width or bool(_PIXEL.sub("", line.pixels))
+    return foreign and len(line.pixels) != width
 
 
 def parse(text: str, source: object) -> Glyphs:
@@ -44,16 +56,15 @@ def parse(text: str, source: object) -> Glyphs:
         raise DataError(
             f"{source} has no glyphs. Each is a label line, then rows such as .##.# or 01101."
         )
+    # A line with a gap above it may be a label, so it has a vote only in a double-spaced file.
+    rows = [line.pixels for line in lines if line.looks_like_row and not line.after_gap] or rows
     width = Counter(map(len, rows)).most_common(1)[0][0]
     in_digits = sum(row.isdigit() for row in rows) > len(rows) / 2
     blocks: list[tuple[Line, list[Line]]] = []
     for line, following in zip(lines, [*lines[1:], None], strict=True):
-        # A label such as 10 is told from a row of 0s and 1s by its length and the gap above it.
-        heads_block = line.after_gap and following is not None and not following.after_gap
-        numbered = line.text.isdigit() and (
-            not in_digits or (heads_block and len(line.text) != width)
-        )
-        if not line.looks_like_row or (numbered and (in_digits or len(line.text) != width)):
+        label_is_due = not blocks or bool(blocks[-1][1])
+        set_apart = line.after_gap and following is not None and not following.after_gap
+        if _is_label(line, label_is_due and set_apart, width, in_digits):
             blocks.append((line, []))
         elif blocks:
             blocks[-1][1].append(line)

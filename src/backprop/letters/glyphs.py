@@ -46,11 +46,16 @@ class Glyphs:
             groups.setdefault(picture.tobytes(), {})[name] = None
         return [tuple(group) for group in groups.values() if len(group) > 1]
 
-    def resized(self, width: int, height: int) -> "Glyphs":
-        """On another grid: by trimming or adding empty margins if that is enough, else by scaling."""
-        pixels = self.pixels
+    def resized(self, width: int, height: int, by: Sequence[str] = ()) -> "Glyphs":
+        """On another grid: by trimming or adding empty margins if that is enough, else by scaling.
+
+        The margins are those of the labels `by`, if any are here, so that glyphs shown to a model
+        are placed as they were in its training, whatever others come with them.
+        """
+        pixels, known = self.pixels, np.isin(self.names, by)
+        ink: Array = np.asarray((pixels[known] if known.any() else pixels).any(axis=0))
         for axis, wanted in ((1, height), (2, width)):
-            inked = np.flatnonzero(pixels.any(axis=(0, 3 - axis)))
+            inked = np.flatnonzero(ink.any(axis=2 - axis))
             have = pixels.shape[axis]
             first, last = (inked[0], inked[-1] + 1) if len(inked) else (0, 1)
             if wanted >= 2 * have:
@@ -66,7 +71,7 @@ class Glyphs:
                 pixels = pixels.take(range(start, start + wanted), axis)
             else:  # merging neighbours keeps a thin stroke that sampling would skip
                 edges = first + np.arange(wanted) * (last - first) // wanted
-                pixels = np.maximum.reduceat(pixels, edges, axis)
+                pixels = np.maximum.reduceat(pixels.take(range(last), axis), edges, axis)
         return Glyphs(self.names, pixels)
 
     def text(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from backprop.core.arrays import Array, Shape, as_rows
+from backprop.core.arrays import Shape, as_rows
 from backprop.core.feed import Distort
 from backprop.core.network import Network
 from backprop.errors import DataError
@@ -40,7 +40,7 @@ class GlyphCodec(Codec):
 
     def examples(self, data: Any, settings: Settings) -> Examples:
         source = self.glyphs if data is None else data
-        glyphs = read(source, settings.chars, settings.size, settings.encoding, self.labels)
+        glyphs = read(source, settings.chars, settings.size, settings.encoding, learned=self.labels)
         if glyphs.size != self.glyphs.size:
             raise DataError(
                 f"{data} has {glyphs.size} glyphs, but the model reads {self.glyphs.size}. "
@@ -79,8 +79,9 @@ class GlyphProblem(Problem):
 
     def defaults(self, chosen: Settings) -> Settings:
         (inputs,), outputs = self.ends()
+        neurons = min(max(round(outputs / 2.6), 10), 100)  # the article has 10 for 26
         article = Settings(
-            hidden=(max(10, round(outputs / 2.6)) if outputs < 260 else 100,),
+            hidden=(neurons,),
             activation=("sigmoid",),
             output_activation="sigmoid",
             beta=(1.0,),
@@ -93,14 +94,14 @@ class GlyphProblem(Problem):
         if chosen.noise:
             # Noisy patterns overlap, so the error never gets to 0.01; the run takes its full length.
             article = replace(
-                article, hidden=(2 * (article.hidden or (10,))[0],), shuffle=True, target_error=0
-            )
-            article = replace(
                 article,
+                hidden=(2 * neurons,),
                 activation=("relu",),
                 output_activation="softmax",
                 rule="adam",
                 epochs=10_000,
+                target_error=0,
+                shuffle=True,
             )
             if chosen.rule != "rprop":
                 article = replace(article, schedule="cosine", batch_size=32)
@@ -131,24 +132,21 @@ class GlyphProblem(Problem):
 
 
 def prepare(data: Any, settings: Settings) -> Problem:
-    glyphs = read(data, settings.chars, settings.size, settings.encoding)
+    glyphs = read(data, settings.chars, settings.size, settings.encoding, format=settings.format)
     if len(glyphs.labels) < 2:
         raise DataError(
             f"{data or 'That choice'} has one label only. Telling glyphs apart takes two."
         )
-    for twins in glyphs.twins():
+    for *others, last in glyphs.twins():
         log.warning(
-            "%s have the same picture, so no network can tell them apart.", " and ".join(twins)
+            "%s and %r have the same picture, so no network can tell them apart.",
+            ", ".join(map(repr, others)),
+            last,
         )
     codec = GlyphCodec(glyphs)
     training, held = codec.sample(), None
     if isinstance(settings.validation, str):
-        held = codec.examples(settings.validation, settings)
-        unseen: Array = np.asarray(held.truth)[codec.classes(held.truth) < 0]
-        if len(unseen):
-            raise DataError(
-                f"{settings.validation} has labels that are not trained on: {' '.join(unseen[:20])}."
-            )
+        held = _held_out(codec, settings)
     elif settings.validation:
         mask = stratified(codec.classes(training.truth), settings.validation)
         if not mask.any():
@@ -157,6 +155,16 @@ def prepare(data: Any, settings: Settings) -> Problem:
             )
         training, held = training[~mask], training[mask]
     return GlyphProblem(codec, training, held)
+
+
+def _held_out(codec: GlyphCodec, settings: Settings) -> Examples:
+    """A validation file may have only some of the labels; --chars leaves its others out."""
+    held = codec.examples(settings.validation, replace(settings, chars=None))
+    known = codec.classes(held.truth) >= 0
+    if known.all() or (settings.chars and known.any()):
+        return held[known]
+    listed = ", ".join(map(repr, np.asarray(held.truth)[~known][:20].tolist()))
+    raise DataError(f"{settings.validation} has labels that are not trained on: {listed}.")
 
 
 CODEC = GlyphCodec

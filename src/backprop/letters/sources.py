@@ -5,6 +5,7 @@ import unicodedata
 from importlib.resources import files
 from pathlib import Path
 
+from backprop.core.arrays import require_memory
 from backprop.errors import DataError, SettingError, TooBigError
 from backprop.files import PathLike, read_text
 from backprop.letters import bdf, glyphfile
@@ -33,13 +34,17 @@ def read(
     chars: str | None = None,
     size: tuple[int, int] | None = None,
     encoding: str | None = None,
-    font_chars: tuple[str, ...] | None = None,
+    *,
+    format: str | None = None,
+    learned: tuple[str, ...] = (),
 ) -> Glyphs:
     """Glyphs from a glyph file, a BDF font or the name of an alphabet.
 
     Args:
-        chars: which to take, such as "A-Z0-9Ł". By default all of a file, and `font_chars` or A-Z of a font.
+        chars: which to take, such as "A-Z0-9Ł". By default all of a file, and A-Z of a font.
         size: (width, height) of the grid to fit them to.
+        format: "glyphs" or "font", if the file's name and first line do not tell.
+        learned: the labels of the model that will read them. They stand in for a font's A-Z.
     """
     wanted = None if chars is None else expand(chars)
     if isinstance(source, Glyphs):
@@ -48,27 +53,34 @@ def read(
         glyphs = alphabet(str(source or "letters"))
     else:
         text = read_text(source, LARGEST_FILE, encoding)
-        if text.lstrip().startswith("STARTFONT") or Path(source).suffix.lower() == ".bdf":
-            glyphs = bdf.parse(text, source, wanted or font_chars or expand("A-Z"))
+        font = text.lstrip().startswith("STARTFONT") or Path(source).suffix.lower() == ".bdf"
+        if format == "font" or (font and format != "glyphs"):
+            glyphs = bdf.parse(text, source, wanted or learned or expand("A-Z"), learned)
         else:
             glyphs = glyphfile.parse(text, source)
-    if wanted is not None:
-        if missing := [char for char in wanted if char not in glyphs.names]:
-            raise DataError(
-                f"{source or 'The 5x7 alphabet'} has no glyph for: {' '.join(missing[:40])}."
-            )
-        glyphs = glyphs.take([place for place, name in enumerate(glyphs.names) if name in wanted])
-    if len(glyphs.labels) > MOST_LABELS:
-        raise TooBigError(
-            f"{source} has {len(glyphs.labels):,} labels; the limit is {MOST_LABELS:,}."
+    present = set(glyphs.names)
+    if missing := [char for char in wanted or () if char not in present]:
+        raise DataError(
+            f"{source or 'The 5x7 alphabet'} has no glyph for: {' '.join(missing[:40])}. "
+            "Choose others with --chars."
         )
-    return glyphs.resized(*size) if size else glyphs
+    if len(wanted or present) > MOST_LABELS:
+        raise TooBigError(f"{source} has {len(present):,} labels; the limit is {MOST_LABELS:,}.")
+    if size:
+        require_memory(
+            10 * len(glyphs.names) * size[0] * size[1], "That grid", "Use a smaller --size."
+        )
+        glyphs = glyphs.resized(*size, by=learned or wanted or ())
+    if wanted:
+        return glyphs.take([place for place, name in enumerate(glyphs.names) if name in wanted])
+    return glyphs
 
 
 def expand(chars: str) -> tuple[str, ...]:
-    """ "A-C1" is A, B, C and 1. A dash at either end is itself, and spaces are skipped."""
+    """ "A-C1" is A, B, C and 1. Spaces are skipped, and so is a comma between letters or digits."""
+    chars = re.sub(r"(?<=\w) *, *(?=\w)", " ", unicodedata.normalize("NFC", chars))
     found: dict[str, None] = {}
-    for first, last in re.findall(r"(\S)(?:-(\S))?", unicodedata.normalize("NFC", chars)):
+    for first, last in re.findall(r"(\S)(?:-(\S))?", chars):
         codes = range(ord(first), ord(last or first) + 1)
         if not codes or len(found) + len(codes) > MOST_LABELS:
             raise SettingError(
