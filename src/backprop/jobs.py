@@ -1,5 +1,6 @@
 """Independent jobs side by side: on threads, on processes or on a dask cluster."""
 
+import logging
 import os
 import pickle
 import signal
@@ -13,10 +14,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from backprop.core import checks
 from backprop.errors import BackpropError, DataError, MissingExtraError, SettingError
+from backprop.files import log
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
 
 _worker = threading.local()
 
@@ -139,13 +143,16 @@ def _cluster(function: Callable[..., Any], shared: Any, address: str) -> Iterato
     except ImportError:
         raise MissingExtraError("--cluster", "distributed") from None
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise DataError(f"No dask scheduler answers at {address}: {error}") from None
-    with client:
+    # `wait` looks for the current client. A lost scheduler is reported below, without dask's traceback.
+    with _muted("distributed.client"), client, client.as_current():
         # As a task, not scattered: if the worker that holds it dies, the scheduler makes it again.
         data = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
-        size = max(sum(client.nthreads().values()), 8)
+        if not (threads := sum(client.nthreads().values())):
+            log.warning("The cluster at %s has no workers yet. Waiting for one.", address)
+        size = max(threads, 8)
         try:
             yield Pool(
                 lambda task: client.submit(function, data, task, pure=False), distributed.wait, size
@@ -154,5 +161,18 @@ def _cluster(function: Callable[..., Any], shared: Any, address: str) -> Iterato
             distributed.KilledWorker,
             futures.CancelledError,
             distributed.client.FutureCancelledError,
+            distributed.client.ClosedClientError,
+            distributed.comm.CommClosedError,
         ) as error:
-            raise BackpropError(f"The cluster at {address} lost the work: {error}") from None
+            reason = str(error).partition("\n")[0]
+            raise BackpropError(f"The cluster at {address} lost the work: {reason}") from None
+
+
+@contextmanager
+def _muted(name: str) -> Iterator[None]:
+    logger = logging.getLogger(name)
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
