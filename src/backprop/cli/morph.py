@@ -68,9 +68,8 @@ def morph(
         model = load(model_file)
     else:
         fitting = Fitting.of(data, Settings.of(**chosen))
-        morphing.morph(
-            start, end, via, steps, glyphs_of(fitting.model([]))
-        )  # a typo is refused first
+        # A typo is refused before the training.
+        morphing.morph(start, end, via, steps, glyphs_of(fitting.model([])))
         model = watching.run_briefly(fitting)
     table = morph_table(model, start, end, via, steps, Window(threshold, margin))
     if as_json:
@@ -95,6 +94,7 @@ def morph(
 
 def draw(table: "MorphTable") -> str:
     from backprop.cli.terminal import batches, fancy, printable, shade, side_by_side
+    from backprop.tasks.morph import RESPONSE
 
     cell, rows, recognised = max(table.frames.shape[2], 5), table.responding, table.recognised
     names = [printable(table.labels[row])[:10] for row in rows]
@@ -109,14 +109,17 @@ def draw(table: "MorphTable") -> str:
         ]
         lines += ["", *side_by_side(pictures, cell, margin), ""]
         for name, row in zip(names, rows, strict=True):
-            cells = [
-                [shade(y) + f"{y:.2f}"[:4] if y >= 0.05 else shade(0)]
-                for y in table.outputs[batch, row]
-            ]
+            outputs = table.outputs[batch, row]
+            if outputs.max() < RESPONSE and table.labels[row] not in table.stops:
+                continue
+            cells = [[shade(y) + f"{y:.2f}"[:4] if y >= RESPONSE else shade(0)] for y in outputs]
             lines.append(name.ljust(margin) + side_by_side(cells, cell)[0])
         answers = [[printable(recognised[n] or "?")[:cell]] for n in batch]
         lines += ["", "read".ljust(margin) + side_by_side(answers, cell)[0]]
-    lines += ["", "Outputs under 0.05 are dots, and letters that stay under it are left out."]
+    lines += [
+        "",
+        f"Outputs under {RESPONSE} are dots, and letters that stay under it are left out.",
+    ]
     return "\n".join(
         lines + ["? is a frame outside the discriminator window."] * (None in recognised)
     )

@@ -9,7 +9,14 @@ from backprop.parsing import count
 
 
 @click.command()
-@click.option("-o", "--output", metavar="DIR", required=True, help="The folder for index.html.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    required=True,
+    help="The folder for index.html.",
+)
 @options.checked(
     "--seeds",
     parse=count,

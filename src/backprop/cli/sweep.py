@@ -51,7 +51,7 @@ def sweep(
 
     if output and output.lower().endswith(".json"):
         raise SettingError(f"-o writes CSV. For JSON, use: --json > {output}")
-    options.claim([plot], force, [data, output])
+    options.claim([plot], force, [data, output, chosen["validation"]])
     options.claim([output], True, [data, chosen["validation"]])
     try:
         with terminal.progress("run") as update:

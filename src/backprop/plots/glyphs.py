@@ -14,7 +14,7 @@ MOST_FRAMES = 24
 def morph_figure(table: MorphTable) -> Figure:
     shown = np.unique(np.linspace(0, len(table.frames) - 1, MOST_FRAMES).round().astype(int))
     rows, recognised = table.responding[:20], table.recognised
-    outputs = table.outputs[np.ix_(shown, rows)].T
+    outputs = table.outputs[shown][:, rows].T
     figure = canvas(max(1 + 0.62 * len(shown), 3), 2 + 0.36 * len(rows))
     top, axes = figure.subplots(2, height_ratios=[1, 0.36 * len(rows)])
     top.set_axis_off()

@@ -72,6 +72,8 @@ def page(study: Study) -> str:
             ["", "converged", "roughness"],
             ([name_of(t, ["eta", "alpha"]), _epochs(t), f"{_roughness(t):.2f}"] for t in rates),
         ),
+        roughest=name_of(max(rates, key=_roughness), ["eta", "alpha"]),
+        article_roughness=f"{_roughness(rates[1]):.2f}",
         figure_9=_image(_curves(betas, ["hidden", "beta"], "eta 0.2, alpha 0.6"), "Error by beta"),
         betas=_table(["", "article", "the listings", "with --repeat 3"], steepness),
         beta_change=_change(*betas[:2]),
@@ -97,7 +99,7 @@ def _epochs(trial: Trial) -> str:
     if trial.epochs is None:
         return ">5000"
     return "{:.0f} ({}–{})".format(*trial.epochs) + (
-        f", {trial.converged:.0%} of starts" * (trial.converged < 1)
+        f"\nin {trial.converged:.0%} of starts" * (trial.converged < 1)
     )
 
 

@@ -1,6 +1,7 @@
 """Error curves: of one run, and of a sweep."""
 
 from collections.abc import Sequence
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,21 @@ def error_curve(history: History, title: str, target: float | None) -> Figure:
     figure = canvas()
     axes = tidy(figure.subplots(), "epoch", "ERMS", title)
     epochs, dots = np.arange(1, history.epochs + 1), "." if history.epochs < 40 else ""
-    axes.plot(epochs, history.erms, color=BLUE, marker=dots, label="training")
+    errors, label, span = history.erms, "training", history.epochs // 100
+    if span > 1 and (errors[1:] > 1.1 * errors[:-1]).mean() > 0.1:  # as with fresh noise each epoch
+        axes.plot(epochs, errors, color=BLUE, alpha=0.2, linewidth=0.5)
+        sums = np.concatenate([[0], np.cumsum(errors)])
+        since = np.maximum(epochs - np.minimum(span, epochs // 5 + 1), 0)
+        errors, label = (sums[1:] - sums[since]) / (epochs - since), "training (running mean)"
+    axes.plot(epochs, errors, color=BLUE, marker=dots, label=label)
     if len(history.validation):
         axes.plot(epochs, history.validation, color=ORANGE, marker=dots, label="validation")
-    for epoch, errors, colour, label in (
-        (history.milestone, history.erms, GREEN, "all recognised"),
+    for epoch, line, colour, label in (
+        (history.milestone, errors, GREEN, "all recognised"),
         (history.best_epoch, history.validation, ORANGE, "weights kept"),
     ):
         if epoch:
-            axes.plot(epoch, errors[epoch - 1], "o", color=colour, label=f"{label}: epoch {epoch}")
+            axes.plot(epoch, line[epoch - 1], "o", color=colour, label=f"{label}: epoch {epoch}")
     _finish(axes, target)
     return figure
 
@@ -39,7 +46,8 @@ def _finish(axes: Axes, target: float | None, **legend: Any) -> None:
     logarithmic(axes)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlim(left=0)
-    axes.legend(frameon=False, fontsize=9, **legend)
+    if axes.lines:  # there are none if every run diverged
+        axes.legend(frameon=False, fontsize=9, **legend)
 
 
 def name_of(trial: Trial, names: Sequence[str]) -> str:
@@ -53,12 +61,13 @@ def bands(axes: Axes, trials: Sequence[Trial], names: Sequence[str], typical: bo
         runs = [run for run in trial.runs if len(run.curve)]
         if not runs:
             continue
-        longest = max(runs, key=lambda run: run.epochs).curve_epochs
+        middle = median_low(run.epochs for run in runs)
+        longest = np.union1d(max(runs, key=lambda run: run.epochs).curve_epochs, [middle])
         curves = np.array([np.interp(longest, run.curve_epochs, run.curve) for run in runs])
         axes.fill_between(
             longest, curves.min(axis=0), curves.max(axis=0), color=colour, alpha=0.16, lw=0
         )
-        shown = longest <= np.median([run.epochs for run in runs])
+        shown = longest <= middle
         line = (longest[shown], np.median(curves, axis=0)[shown])
         if typical:
             line = (trial.typical().curve_epochs, trial.typical().curve)
@@ -72,8 +81,9 @@ def sweep_figure(sweep: Sweep) -> Figure:
     panels = figure.subfigures(1 + two, 1, squeeze=False)[:, 0]
     trials, title = sweep.trials, f"Median and range of {len(sweep.trials[0].runs)} starts"
     if len(trials) > MOST_CURVES:
-        trials = [trials[n] for n in np.linspace(0, len(trials) - 1, MOST_CURVES).astype(int)]
-        title += f" ({MOST_CURVES} of {len(sweep.trials)} settings)"
+        spread = np.linspace(0, len(trials) - 1, MOST_CURVES - 1).astype(int)
+        trials = [trial for n, trial in enumerate(trials) if n in spread or trial is sweep.winner]
+        title += f" ({len(trials)} of {len(sweep.trials)} settings)"
     bands(tidy(panels[0].subplots(), "epoch", "ERMS", title), trials, sweep.varied)
     if two:
         _heat_map(panels[1].subplots(), sweep)
@@ -95,11 +105,12 @@ def _heat_map(axes: Axes, sweep: Sweep) -> None:
         value = (trial.epochs or [None])[0] if by_epochs else trial.median(sweep.judged_by)
         values[row, column] = np.nan if value is None else value
         text = "" if value is None else f"{value:.0f}\n" if by_epochs else f"{value:.3g}"
-        notes[row, column] = text + (f"{trial.converged:.0%}" if by_epochs else "")
+        text += f"{trial.converged:.0%}" * by_epochs
+        notes[row, column] = "diverged" if all(run.diverged for run in trial.runs) else text
     axes.set_facecolor("#e8e8e8")
     image = axes.imshow(values, cmap="viridis_r", aspect="auto", origin="lower")
     for (row, column), text in notes.items() if len(notes) <= 160 else ():
-        dark = not np.isnan(values[row, column]) and image.norm(values[row, column]) > 0.5
+        dark = values[row, column] > np.mean(image.get_clim())
         axes.text(
             column,
             row,
@@ -123,4 +134,5 @@ def _heat_map(axes: Axes, sweep: Sweep) -> None:
         "Median epochs to converge, and the share that did" if by_epochs else f"Median {measure}"
     )
     axes.set_title(title, loc="left", fontsize=11)
-    axes.figure.colorbar(image, ax=axes)
+    if np.isfinite(values).any():
+        axes.figure.colorbar(image, ax=axes)

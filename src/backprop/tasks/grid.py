@@ -14,6 +14,7 @@ from backprop.settings import OPTIONS, Settings
 MOST_RUNS = 100_000
 
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)\.\.(\d+(?:\.\d+)?)(?:/(\d*\.?\d+))?")
+_DASHED = re.compile(r"(\d+(?:\.\d+)?)[-–](\d+(?:\.\d+)?)")
 
 
 def values_of(name: str, value: Any) -> Sequence[Any]:
@@ -24,6 +25,8 @@ def values_of(name: str, value: Any) -> Sequence[Any]:
         return value if isinstance(value, range) else list(value)
     values: list[str] = []
     for part in map(str.strip, value.split(",")):
+        if dashed := _DASHED.fullmatch(part):
+            raise SettingError(f"A range has two dots: write {dashed[1]}..{dashed[2]}, not {part}.")
         if not (match := _RANGE.fullmatch(part)):
             values.append(part)
             continue

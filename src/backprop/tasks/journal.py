@@ -20,17 +20,24 @@ class Journal:
         self.rows: list[dict[str, str]] = []
         check_writable(path, force=True)
         if self.path.exists() and not force:
-            text = self.path.read_text("utf-8", "replace")
-            reader = csv.DictReader(
-                io.StringIO(text[: text.rfind("\n") + 1])
-            )  # less a line cut short
-            if text.startswith(",".join(columns) + "\n"):
-                self.rows = list(reader)
-            if reader.line_num == 0 or any(row["key"] not in keys for row in self.rows):
+            rows = self._read()
+            if rows is None or any(row["key"] not in keys for row in rows):
                 raise DataError(
-                    f"{path} already exists, and is not from this sweep. "
+                    f"{path} already exists, and holds something other than runs of this sweep. "
                     "Choose another name, or add --force to replace it."
                 )
+            self.rows = rows
+
+    def _read(self) -> list[dict[str, str]] | None:
+        header = ",".join(self.columns) + "\n"
+        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+            if file.readline(len(header)) != header:
+                return None
+            whole = (line for line in file if line.endswith("\n"))  # the last may be cut short
+            try:
+                return list(csv.DictReader(whole, self.columns))
+            except csv.Error:
+                return None
 
     def _text(self, rows: Iterable[Mapping[str, Any]], header: bool = False) -> bytes:
         text = io.StringIO()

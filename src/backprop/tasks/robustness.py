@@ -14,7 +14,7 @@ from backprop.problem import Examples
 from backprop.tasks.morph import glyphs_of
 
 DRAWS = 1000  # of each glyph at each level; fewer for large sets
-PIXELS = 4_000_000  # drawn at each level, at most
+CELLS = 6_000_000  # pixels drawn, or matches with a template, at each level
 SIGMAS = tuple(n / 10 for n in range(9))
 
 
@@ -38,7 +38,8 @@ def robustness(
     """Both methods see the same draws, from a stream that training never uses."""
     glyphs, random = glyphs_of(model), np.random.default_rng([3, seed])
     template_names = np.array(glyphs.names)
-    draws = max(min(DRAWS, PIXELS // examples.x[:].size), 1)
+    each = max(examples.x.shape[1], len(glyphs.names))
+    draws = max(min(DRAWS, CELLS // (len(examples) * each)), 1)
     many = examples[np.repeat(np.arange(len(examples)), draws)]
 
     def levels(spoil: Callable[..., Array], amounts: Sequence[Any]) -> tuple[Level, ...]:

@@ -24,7 +24,7 @@ EXPERIMENTS = {
     "size at eta 0.9": [_setting(hidden, eta=0.9) for hidden in range(4, 10)],
     "eta and alpha": [
         _setting(9, eta, alpha)
-        for eta, alpha in [(0.2, 0), (0.2, 0.6), (0.6, 0.6), (0.9, 0.6), (0.2, 0.9), (0.9, 0.9)]
+        for eta, alpha in [(0.2, 0), (0.2, 0.6), (0.9, 0.6), (0.2, 0.9), (0.4, 0.9), (0.6, 0.9)]
     ],
     "beta": [_setting(hidden, beta=beta) for hidden, beta in _STEEPER],
     "beta with repeats": [_setting(hidden, beta=beta, repeat=3) for hidden, beta in _STEEPER],
