@@ -120,7 +120,7 @@ def _roughness(trial: Trial) -> float:
 
 def _change(before: Trial, after: Trial) -> str:
     return (
-        f"{after.epochs[0] / before.epochs[0] - 1:+.0%}"
+        f"{after.epochs[0] / before.epochs[0] - 1:+.0%}".replace("-", "−")
         if before.epochs and after.epochs
         else "unknown"
     )
