@@ -22,6 +22,7 @@ class Text:
         self.path, self.encoding = path, encoding
         self._piped: list[bytes] | None = None
         try:
+            self.size = path.stat().st_size
             if not path.is_file():  # a pipe can be read only once
                 with path.open("rb") as file:
                     self._piped = _drained(iter(lambda: file.read(BLOCK), b""), path)
@@ -55,7 +56,7 @@ class Text:
         decoder = None
         try:
             for number, block in enumerate(self.raw()):
-                wide = number == 0 and b"\0" in block[:4]
+                wide = number == 0 and b"\0" in block[:200]
                 if decoder is None and (self.encoding or wide or not block.isascii()):
                     whole = block if wide or len(block) < BLOCK else block[: block.rfind(b"\n") + 1]
                     self.encoding = self.encoding or encoding_of(whole or block, self.path)

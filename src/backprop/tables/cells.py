@@ -1,9 +1,8 @@
-"""Rows of text cut into columns of cells by Arrow, and plain numbers taken from them in bulk.
+"""Columns of cells in Arrow arrays, and plain values taken from them in bulk.
 
 Arrow's own bridges to NumPy and Python import pandas if it is installed, so buffers are used.
 """
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
@@ -11,18 +10,18 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from backprop.core.arrays import Array
-from backprop.errors import DataError
+from backprop.tables import dates
 from backprop.tables.columns import NO_VALUE
-from backprop.tables.dialect import is_remark, split
-from backprop.tables.table import shown
+from backprop.tables.numbers import LONGEST, shape_of
 
 Strings: TypeAlias = Any  # an Arrow array of strings, with no nulls
 
 # Under a decimal comma, or a mark not yet known, a full stop must not pass for a decimal point.
 _TO_POINT = {",": bytes.maketrans(b",.", b".x"), None: bytes.maketrans(b".", b"x")}
+_TO_FLOAT = pc.CastOptions.safe(pa.float64())
+_NINES = bytes.maketrans(b"012345678", b"999999999")
 
 
 class Part(NamedTuple):
@@ -30,11 +29,11 @@ class Part(NamedTuple):
     lines: Array
 
     def take(self, rows: Array) -> "Part":
-        indices = _arrow(rows.astype(np.int64))
+        indices = as_arrow(rows.astype(np.int64))
         return Part([column.take(indices) for column in self.columns], self.lines[rows])
 
 
-def _arrow(values: Array) -> Any:
+def as_arrow(values: Array) -> Any:
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
@@ -69,37 +68,56 @@ def _no_value() -> Strings:
     return strings([way.encode() for way in {*ways, "NaN"} if way.lower() in NO_VALUE])
 
 
-def plain_numbers(column: Strings, mark: str | None) -> Array | None:
+def _offsets(column: Strings) -> Array:
+    return np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
+
+
+def plain_numbers(column: Strings, mark: str | None, likely: bool = False) -> Array | None:
     """The cells' values, if each is missing or just digits with a sign, `mark` and an exponent."""
-    # A cast that fails is slow, so a few cells go first and the usual causes are looked for.
-    lengths = np.diff(
-        np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
-    )
-    if lengths.all() and _cast(column[:16], mark) is not None:
-        values = _cast(column, mark)
+    # A cast that fails is slow, so unless it is likely to pass, a few cells go first.
+    offsets = _offsets(column)
+    filled = offsets[1:] > offsets[:-1]
+    if likely or _cast(column[:16], filled[:16], mark) is not None:
+        values = _cast(column, filled, mark)
         if values is not None:
             return values
     column = pc.ascii_trim_whitespace(column)
-    present = pc.invert(pc.is_in(column, value_set=_no_value()))
-    column = column.filter(present)
-    if _cast(column[:16], mark) is None or (found := _cast(column, mark)) is None:
+    filled = ~flags(pc.is_in(column, value_set=_no_value()))
+    if _cast(column[:16], filled[:16], mark) is None:
         return None
-    values = np.full(len(present), np.nan)
-    values[flags(present)] = found
-    return values
+    return _cast(column, filled, mark)
 
 
-def _cast(column: Strings, mark: str | None) -> Array | None:
-    if mark != "." and len(column):
-        _, offsets, data = column.buffers()
-        end = np.frombuffer(offsets, np.int32)[column.offset + len(column)]
-        data = pa.py_buffer(data[:end].to_pybytes().translate(_TO_POINT[mark]))
-        column = pa.StringArray.from_buffers(len(column), offsets, data, offset=column.offset)
+def _cast(column: Strings, filled: Array, mark: str | None) -> Array | None:
+    whole = filled.all()
+    if mark != "." or not whole:
+        offsets, data = _offsets(column), column.buffers()[2]
+        if mark != ".":
+            data = pa.py_buffer(data[: offsets[-1]].to_pybytes().translate(_TO_POINT[mark]))
+        valid = None if whole else pa.py_buffer(np.packbits(filled, bitorder="little"))
+        column = pa.StringArray.from_buffers(len(column), pa.py_buffer(offsets), data, valid)
     try:
-        values = view(pc.cast(column, pa.float64()), np.float64)
+        values = view(pc.call_function("cast", [column], _TO_FLOAT), np.float64)
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).all() else None
+    if whole:
+        return values if np.isfinite(values).all() else None
+    return np.where(filled, values, np.nan) if np.isfinite(values[filled]).all() else None
+
+
+def plain_dates(column: Strings) -> Array | None:
+    """The cells' moments, if all are dates of one shape that leaves no doubt about its order."""
+    offsets = _offsets(column)
+    first = column[0].as_py()
+    shape = shape_of(first) if len(first) <= LONGEST and first.isascii() else ""
+    match = dates.date_form(shape)
+    if not match or dates.has_order([shape]) or (np.diff(offsets) != len(shape)).any():
+        return None
+    data = column.buffers()[2][offsets[0] : offsets[-1]].to_pybytes()
+    if data.translate(_NINES) != shape.encode() * len(column):
+        return None
+    moments = dates.moments(match, np.frombuffer(data, np.uint8).reshape(len(column), -1))
+    return None if np.isnat(moments).any() else moments
 
 
 def distinct(chunks: list[Any]) -> tuple[list[str], Array]:
@@ -112,93 +130,3 @@ def distinct(chunks: list[Any]) -> tuple[list[str], Array]:
 
 def merged(sets: list[Strings]) -> Strings:
     return pc.unique(pa.concat_arrays(sets))
-
-
-class Cutter:
-    """Cuts runs of whole rows into `width` columns."""
-
-    def __init__(self, separator: str, width: int, source: str) -> None:
-        self.separator, self.width, self.source = separator, width, source
-        self.names = [str(at) for at in range(width)]
-        self.types = csv.ConvertOptions(
-            column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False
-        )
-
-    def __call__(self, data: bytes, line: int, lines: int) -> Part:
-        table, odd = self._parse(self._tightened(data))
-        if odd:
-            table = self._mended(table, odd)
-        columns = [
-            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-            for column in table.columns
-        ]
-        heights = np.ones(len(table), np.int64)
-        if len(table) != lines:
-            for column in columns:
-                heights += view(pc.count_substring(column, "\n"), np.int32)
-        starts = line + np.cumsum(heights) - heights
-        for row in odd:
-            if self._refitted(row.text) is None:
-                raise DataError(self._ragged(row, starts[row.number - 1]))
-        return Part(columns, starts)
-
-    def _tightened(self, data: bytes) -> bytes:
-        """Rows without the spaces that Arrow would take for cells, or for the start of one."""
-        if self.separator == " ":
-            data = data.replace(b"\t", b" ")
-            while b"  " in data:
-                data = data.replace(b"  ", b" ")
-            return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").removeprefix(b" ")
-        if b'"' in data and b' "' in data:
-            mark = re.escape(self.separator.encode())
-            return re.sub(rb'(?<![^\n%b]) *("[^"]*+(?:""[^"]*+)*+")' % mark, rb"\1", data)
-        return data
-
-    def _parse(self, data: bytes) -> tuple[Any, list[Any]]:
-        odd: list[Any] = []
-
-        def set_aside(row: Any) -> str:
-            odd.append(row)
-            return "skip"
-
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=self.names),
-            csv.ParseOptions(
-                delimiter=self.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            self.types,
-        )
-        return table, odd
-
-    def _refitted(self, text: str) -> str | None:
-        """A row of another width as one of the right width, if nothing is lost or guessed."""
-        rows = split(text.split("\n"), self.separator)
-        if not text.strip(" \t\xa0,;\0\x1a" + self.separator) or is_remark(text):
-            return ""
-        cells = rows[0].cells if rows else []
-        if len(cells) < self.width or "".join(cells[self.width :]).strip():
-            return None
-        return self.separator.join(
-            '"' + cell.replace('"', '""') + '"' for cell in cells[: self.width]
-        )
-
-    def _mended(self, table: Any, odd: list[Any]) -> Any:
-        text = "".join(f"{self._refitted(row.text) or ''}\n" for row in odd)
-        mended = np.zeros(len(table) + len(odd), bool)
-        mended[[row.number - 1 for row in odd]] = True
-        order = np.argsort(np.argsort(mended, kind="stable"))
-        return pa.concat_tables([table, self._parse(text.encode())[0]]).take(_arrow(order))
-
-    def _ragged(self, row: Any, line: int) -> str:
-        found = row.actual_columns
-        step = "Complete the row or remove it"
-        if found > self.width:
-            step = f"Put quotes around any cell that holds {self.separator!r}"
-        return (
-            f"{self.source}, line {line}: {shown(row.text)} has {found} cell{'s' * (found != 1)} "
-            f"where the table has {self.width}. {step}, or name the right --separator."
-        )

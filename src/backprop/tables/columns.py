@@ -11,16 +11,13 @@ import numpy as np
 from backprop.core.arrays import Array
 from backprop.errors import DataError
 from backprop.files import log
-from backprop.tables import dates, numbers
+from backprop.tables import categories, dates, numbers
 from backprop.tables.choices import Reading
 from backprop.tables.table import MAX_SPELLINGS, Column, fold, listed, shown, tidy
 
-MISSING = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "-", "--", "–", "—", "."}
-    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "(null)"}
-)
 # Among numbers and dates only: in text these are categories like any other.
-NO_VALUE = MISSING | {"none", "nil", "missing", "..", "...", "---"}
+NO_VALUE = categories.MISSING | {"none", "nil", "missing", "..", "...", "---"}
+_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|datetime|timestamp)(?![a-z])|[a-z]Date\b")
 
 
 @lru_cache(maxsize=2**14)
@@ -40,6 +37,16 @@ def _codes(missing: tuple[str, ...]) -> tuple[frozenset[str], Array]:
     words = numbers.normal([tidy(word) for word in missing])
     values = numbers.parse(words, numbers.by_shape(words), ".")
     return frozenset(map(fold, missing)), values[~np.isnan(values)]
+
+
+def dated(column: Column) -> Column:
+    """A column of numbers as dates, if its name says that it holds them and every number is one."""
+    if _DATE_NAME.search(column.name):
+        moments = dates.from_numbers(column.values)
+        absent = np.isnan(column.values)
+        if not absent.all() and (np.isnat(moments) == absent).all():
+            return Column(column.name, "date", moments)
+    return column
 
 
 @dataclass(frozen=True)
@@ -108,11 +115,19 @@ class Typist:
         absent = np.array([word.lower() in NO_VALUE for word in words], bool)
         if self.absent_words:
             absent |= np.array([fold(word) in self.absent_words for word in words], bool)
-        plain = numbers.normal(words)
+        plain = numbers.normal(
+            ["" if no else word for word, no in zip(words, absent.tolist(), strict=True)]
+        )
         groups = numbers.by_shape(plain)
-        for members in groups.values():
-            members[:] = [i for i in members if not absent[i]] if absent[members].any() else members
-        groups = {shape: members for shape, members in groups.items() if members}
+        groups.pop("", None)
+        unit = self._trained(cells.name).get("unit")
+        if kind is None and len(words) > 10:
+            unit = "" if any(map(dates.clock_form, list(groups)[:3])) else numbers.unit_of(groups)
+        if unit:
+            self._decide(cells.name, unit=unit)
+            plain = [word.removesuffix(unit).rstrip() for word in plain]
+            groups = numbers.by_shape(plain)
+            groups.pop("", None)
         sort = self._sort(cells, plain, groups, kind)
         if sort is None:
             return self._text(cells, words)
@@ -121,6 +136,9 @@ class Typist:
             values, doubt = self._numbers(cells, plain, groups)
         elif sort == "date":
             values, doubt = self._dates(cells, plain, groups)
+            if kind and np.isnat(values).any():
+                counted = dates.from_numbers(numbers.parse(plain, groups, "."))
+                values = np.where(np.isnat(values), counted, values)
         else:
             values = dates.parse_clocks(plain, groups)
         stray = np.isnan(values) & ~absent
@@ -139,7 +157,8 @@ class Typist:
         if len(words) <= 4 * MAX_SPELLINGS:
             written = dict(zip(values.tolist()[::-1], words[::-1], strict=True))
         rows = self.blanked(values)[cells.codes]
-        return Column(cells.name, "number", rows, written=partial(dict, written))
+        column = Column(cells.name, "number", rows, written=partial(dict, written))
+        return column if kind else dated(column)
 
     def _sort(
         self, cells: Cells, words: list[str], groups: dict[str, list[int]], kind: str | None
@@ -161,7 +180,8 @@ class Typist:
             rows["date"] = counts[~np.isnat(dates.parse_dates(words, groups, "day-first"))].sum()
             rows["time"] = counts[~np.isnan(dates.parse_clocks(words, groups))].sum()
         sort = max(rows, key=rows.__getitem__)
-        nothing = not groups and not any(word.lower() == "none" for word in words)
+        endless = all(shape.lstrip("-") == "inf" for shape in groups)
+        nothing = endless and not any(word.strip().lower() == "none" for word in cells.words)
         return sort if rows[sort] or nothing else None
 
     def _numbers(
@@ -221,8 +241,11 @@ class Typist:
         counts = cells.counts()
         rows = counts[stray].sum()
         share = rows / (rows + counts[good].sum())
+        if not good.any():
+            return sort != "number"
         if good.sum() <= 10:  # grades such as 1, 2, 3+
-            mixed = share > 0.5 or (share >= 0.05 and rows >= 3 * stray.sum())
+            graded = stray.sum() > 1 or any(map(str.isdigit, words[stray.argmax()]))
+            mixed = share > 0.5 or (graded and share >= 0.05 and rows >= 3 * stray.sum())
         else:
             mixed = share > 0.1 and stray.sum() > 5
         # Values in two spellings, such as 1.5 and 1,5, are a fault however many there are of each.
@@ -256,6 +279,8 @@ class Typist:
         more = f" ({rows.sum():,} cells are not)" if rows.sum() > 1 else ""
         mark = shlex.quote(word) if len(word) <= 40 and word.isprintable() else "WORD"
         steps = f"Correct it, or add --missing {mark} if it means no value"
+        if self.place == "line" and rows.argmax() == 0 and rows.sum() == 1:
+            steps = steps.replace("Correct it", "Correct it (or remove the row if it is a heading)")
         if kind is None:
             steps += f", or --categorical {shlex.quote(cells.name)} to read the column as text"
         raise DataError(
@@ -263,43 +288,11 @@ class Typist:
         )
 
     def _text(self, cells: Cells, words: list[str], quiet: bool = False) -> Column:
-        keys = [fold(word) for word in words]
-        absent = MISSING.intersection(keys)
-        if absent:
-            absent -= self._real_marks(cells.name, words, absent)
-        absent |= self.absent_words
-        places: dict[str, int] = {}
-        codes = [-1 if key in absent else places.setdefault(key, len(places)) for key in keys]
-        kept = [word for word, code in zip(words, codes, strict=True) if code >= 0]
-        if len(kept) > len(places):
-            kept = self._commonest(cells, words, codes, quiet)
-        return Column(cells.name, "text", np.array(codes, np.int32)[cells.codes], tuple(kept))
-
-    def _real_marks(self, name: str, words: list[str], marks: frozenset[str]) -> set[str]:
-        """The marks that are categories here: NA among EU and AS, Na among K and Ca, - beside +."""
-        if self.trained:
-            return set(self._trained(name).get("categories", ()))
-        real = set()
-        others = {word for word in words if word.lower() not in MISSING}
-        if "na" in marks and len(others) >= 2:
-            pattern = "[A-Z][A-Z]" if "NA" in words else "[A-Z][a-z]?" if "Na" in words else ""
-            if sum(bool(re.fullmatch(pattern, word)) for word in others) > len(others) / 2:
-                real.add("na")
-        if "+" in others:
-            real |= marks & {"-", "--"}
-        if real:
-            self._decide(name, categories=sorted(real))
-        return real
-
-    def _commonest(
-        self, cells: Cells, words: list[str], codes: list[int], quiet: bool
-    ) -> list[str]:
-        spellings: dict[int, dict[str, int]] = {}
-        for word, code, count in zip(words, codes, cells.counts().tolist(), strict=True):
-            if code >= 0:
-                counts = spellings.setdefault(code, {})
-                counts[word] = counts.get(word, 0) + count
-        merged = [" = ".join(map(shown, ways)) for ways in spellings.values() if len(ways) > 1]
-        if merged and not quiet and not self.trained:
+        counts = cells.counts().tolist()
+        habits = self._trained(cells.name) if self.trained else categories.habits(words, counts)
+        if habits:
+            self._decide(cells.name, **habits)
+        codes, kept, merged = categories.grouped(words, counts, self.absent_words, habits)
+        if merged and len(kept) <= 100 and not quiet and not self.trained:
             log.warning("In column %s, %s.", shown(cells.name), listed(merged, 3))
-        return [max(ways, key=ways.__getitem__) for ways in spellings.values()]
+        return Column(cells.name, "text", np.array(codes, np.int32)[cells.codes], kept)

@@ -1,7 +1,7 @@
 """Dates and clock times. Each shape of cell is matched once, and its digits are read as arrays."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -46,7 +46,6 @@ _SPELLINGS = (
     rf"(?P<month>99?)[-/]{_YEAR}",
     rf"{_YEAR}[- ]?q(?P<quarter>9)",
     rf"q(?P<quarter>9)[-/ ]{_YEAR}",
-    rf"{_YEAR}(?P<month>99)(?P<day>99)",  # a number, unless the column is known to hold dates
 )
 
 
@@ -68,11 +67,14 @@ def clock_form(shape: str) -> re.Match[str] | None:
     return re.fullmatch(_CLOCK, shape.lower())
 
 
-def _fields(match: re.Match[str], words: Sequence[str]) -> dict[str, Array]:
-    """The numbers in words of one shape, by the name of their place in it."""
-    digits = np.array(words).view(np.int32).reshape(len(words), -1) - ord("0")
+def _letters(words: Sequence[str], members: list[int]) -> Array:
+    return np.array([words[i] for i in members]).view(np.int32).reshape(len(members), -1)
+
+
+def _fields(match: re.Match[str], letters: Array) -> dict[str, Array]:
+    """The numbers in cells of one shape, (cells, characters), by the name of their place in it."""
     return {
-        name: digits[:, slice(*match.span(name))] @ 10 ** np.arange(len(text))[::-1]
+        name: (letters[:, slice(*match.span(name))] - ord("0")) @ 10 ** np.arange(len(text))[::-1]
         for name, text in match.groupdict().items()
         if text and text[0] == "9"
     }
@@ -80,7 +82,9 @@ def _fields(match: re.Match[str], words: Sequence[str]) -> dict[str, Array]:
 
 def _seconds(match: re.Match[str], fields: dict[str, Array]) -> tuple[Array, Array]:
     """Seconds since midnight, and which of them are times that a clock can show."""
-    hour, minute, second = (fields.get(name, np.zeros(1, int)) for name in _CLOCK_FIELDS)
+    hour, minute, second = (
+        fields.get(name, np.zeros(1, int)) for name in ("hour", "minute", "second")
+    )
     valid = (minute < 60) & (second <= 60)
     if half := match.groupdict().get("half"):
         valid = valid & (hour <= 12)
@@ -88,36 +92,52 @@ def _seconds(match: re.Match[str], fields: dict[str, Array]) -> tuple[Array, Arr
     return 3600 * hour + 60 * minute + second, valid
 
 
-_CLOCK_FIELDS = ("hour", "minute", "second")
-
-
 def parse_clocks(words: Sequence[str], groups: dict[str, list[int]]) -> Array:
     """Hours since midnight; NaN for words that are not times."""
     hours = np.full(len(words), np.nan)
     for shape, members in groups.items():
         if match := clock_form(shape):
-            seconds, valid = _seconds(match, _fields(match, [words[i] for i in members]))
+            seconds, valid = _seconds(match, _fields(match, _letters(words, members)))
             if "." in shape[:3]:  # 31.01.24 is a date, while 31:01:24 is a long time
                 valid = valid & (seconds <= 86400)
             hours[members] = np.where(valid, seconds / 3600, np.nan)
     return hours
 
 
-def has_order(groups: dict[str, list[int]]) -> bool:
+def has_order(shapes: Iterable[str]) -> bool:
     """Whether any shape could be either day-first or month-first."""
-    return any((match := date_form(shape)) and "former" in match.re.groupindex for shape in groups)
+    return any((match := date_form(shape)) and "former" in match.re.groupindex for shape in shapes)
 
 
 def parse_dates(words: Sequence[str], groups: dict[str, list[int]], order: str) -> Array:
-    """Moments, in UTC where a zone is given; NaT for words that are not dates."""
-    moments = np.full(len(words), "NaT", "M8[s]")
+    """NaT for words that are not dates."""
+    found = np.full(len(words), "NaT", "M8[s]")
     for shape, members in groups.items():
         if match := date_form(shape):
-            moments[members] = _moments(match, _fields(match, [words[i] for i in members]), order)
-    return moments
+            found[members] = moments(match, _letters(words, members), order)
+    return found
 
 
-def _moments(match: re.Match[str], fields: dict[str, Array], order: str) -> Array:
+def from_numbers(values: Array) -> Array:
+    """The dates that spreadsheets write as 45322 (from 1954 to 2064) and programs as 20240131."""
+    serial = (values >= 20_000) & (values < 60_000)
+    seconds = np.round((np.where(serial, values, 0) - 25_569) * 86_400).astype(np.int64)
+    packed = (values > 1800_00_00) & (values < 2200_00_00) & (values == np.floor(values))
+    digits = np.where(packed, values, 0).astype(np.int64)
+    days = _days(digits // 10_000, digits // 100 % 100, digits % 100)
+    return np.where(serial, seconds.astype("M8[s]"), days)
+
+
+def _days(year: Array, month: Array, day: Array) -> Array:
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    valid = (year >= 1000) & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(valid, days, np.datetime64("NaT", "s"))
+
+
+def moments(match: re.Match[str], letters: Array, order: str = "day-first") -> Array:
+    """The dates in cells of one shape, in UTC if they give a zone."""
+    fields = _fields(match, letters)
     year = fields["year"]
     if len(match["year"]) == 2:
         year = year + np.where(year < 69, 2000, 1900)
@@ -130,12 +150,11 @@ def _moments(match: re.Match[str], fields: dict[str, Array], order: str) -> Arra
         month = 3 * fields["quarter"] - 2
     else:
         month = fields["month"] if "month" in fields else np.full_like(year, _MONTHS[match["name"]])
-    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     seconds, valid = _seconds(match, fields)
-    valid = valid & (seconds <= 86400) & (month >= 1) & (month <= 12) & (year >= 1000)
-    valid &= days.astype("M8[M]") == months
+    valid = valid & (seconds <= 86400)
     if "zone_hour" in fields:
         ahead = 3600 * fields["zone_hour"] + 60 * fields.get("zone_minute", 0)
         seconds = seconds - (ahead if match["side"] == "+" else -ahead)
-    return np.where(valid, days + seconds.astype("m8[s]"), np.datetime64("NaT", "s"))
+    return np.where(
+        valid, _days(year, month, day) + seconds.astype("m8[s]"), np.datetime64("NaT", "s")
+    )

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,16 +14,20 @@ from backprop.core.arrays import Array
 from backprop.errors import DataError, TooBigError
 from backprop.files import log
 from backprop.tables import blocks, dialect, numbers
-from backprop.tables.cells import Cutter, Part, among
+from backprop.tables.cells import Part, among
 from backprop.tables.choices import Reading
+from backprop.tables.cutting import Cutter
 from backprop.tables.heading import find_top
+from backprop.tables.matching import inputs_of
 from backprop.tables.table import check_width, fold, shown, tidy
 
 T = TypeVar("T")
 
 _SAMPLE_LINES = 120
 _NO_SEPARATOR = "\x1f"
-_TOTAL = re.compile(r"((grand )?totals?|sum|suma|summe|gesamt|razem|ogółem|totale?):?( \(.*\))?")
+_NOT_A_TABLE = re.compile(r'[\x01-\x08]|\A\s*(\[\s*)?{\s*"|\A\s*<(\?xml|!doctype|html)', re.I)
+_LONE_NUMBER = re.compile(r"[-+\d. ]*(,\d+)?\s*")
+_TOTAL = re.compile(r"((grand)?totals?|sum|suma|summe|gesamt|razem|ogółem|totale):?(\(.*\))?")
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Grid:
     separator: str | None = None
     marks: str = "."  # the decimal marks that its first rows show
     outputs: int = 0
+    rows: int = 0  # a generous guess
     notes: dict[str, None] = field(default_factory=dict)
 
     def parts(self, work: Callable[[Part], T]) -> Iterator[T]:
@@ -96,52 +101,68 @@ def _below(text: Iterable[bytes], lines: int) -> Iterator[bytes]:
             yield block
 
 
+def _separator(lines: list[str], lone_comma: bool) -> str | None:
+    found = dialect.find_separator(lines)
+    if found == "," and lone_comma and all(_LONE_NUMBER.fullmatch(x) for x in lines[1:]):
+        return None
+    return found
+
+
+def _names(header: list[str], body: list[dialect.Row], width: int, padded: bool) -> list[str]:
+    names = [tidy(cell) for cell in header]
+    if names[0].startswith("# "):  # as numpy.savetxt writes it
+        names[0] = names[0][2:]
+    elif names[0] == "#" and len(names) == width + 1:
+        del names[0]
+    if padded:
+        names[-1] = names[-1].rstrip(",")
+    while len(names) > width and not names[-1]:
+        names.pop()
+    if not any("".join(row.cells[len(names) :]).strip() for row in body):
+        names += [""] * (width - len(names))
+    return names
+
+
 def open_delimited(
-    text: Iterable[bytes], source: str, reading: Reading, expected: Mapping[str, str], named: bool
+    text: Iterable[bytes],
+    source: str,
+    reading: Reading,
+    expected: Mapping[str, str],
+    layout: Mapping[str, Any],
 ) -> Grid:
     lines = sample_of(text, source)
-    if re.search("[\1-\x08]", "".join(lines[:5])) or "".join(lines[:5]).lstrip()[:2] in (
-        '{"',
-        "[{",
-    ):
+    if _NOT_A_TABLE.search("\n".join(lines[:5])):
         raise DataError(f"{source} is not a table of text. Save it as CSV or xlsx.")
     declared = dialect.declared_separator(lines[0])
     lines = ["" if line.startswith(("```", "~~~")) else line for line in lines]
     lines[0] = "" if declared else lines[0]
-    found = reading.separator or declared or dialect.find_separator(lines)
-    if found == "," == reading.decimal and not (reading.separator or declared):
-        found = None if all(re.fullmatch(r"[-+\d. ]*(,\d+)?\s*", x) for x in lines[1:]) else found
+    one_input = len(inputs_of(expected)) == 1 and layout.get("separator") != ","
+    lone_comma = reading.decimal == "," or (one_input and layout.get("decimal") == ",")
+    found = reading.separator or declared or _separator(lines, lone_comma)
     separator = found or _NO_SEPARATOR
     rows = dialect.split(lines, separator)
     if not rows:
-        raise DataError(f"{source} is empty, or has a cell of over 128 KB in its first row.")
+        if max(map(len, lines)) > 2**17:
+            raise TooBigError(f"{source} starts with a cell of more than 128 KB, the limit.")
+        raise DataError(f"{source} is empty.")
     width = dialect.usual_width(rows)
-    check_width(width, source)
-    top = find_top(rows, reading.header, expected, named, source)
+    check_width(max(len(row.cells) for row in rows), source)
+    top = find_top(rows, reading.header, expected, layout.get("header", False), source)
     names, padded = None, False
-    skipped = rows[top.first].start if top.header is None else rows[top.first - 1].end
-    if top.header is not None:
-        names = [tidy(cell) for cell in rows[top.header].cells]
-        if names[0].startswith("# "):  # as numpy.savetxt writes it
-            names[0] = names[0][2:]
-        elif names[0] == "#" and len(names) == width + 1:
-            del names[0]
+    if top.header is None:
+        skipped = rows[top.first].start
+    else:
+        header, skipped = rows[top.header].cells, rows[top.first - 1].end
         # A spreadsheet that took the file for comma-separated pads its lines with commas.
-        padded = separator != "," and names[-1].endswith(",")
-        names[-1] = names[-1].rstrip(",") if padded else names[-1]
-        while len(names) > width and not names[-1]:
-            names.pop()
-        if len(names) < width and not any(
-            "".join(r.cells[len(names) :]).strip() for r in rows[top.first :]
-        ):
-            names += [""] * (width - len(names))
+        padded = separator != "," and header[-1].endswith(",")
+        names = _names(header, rows[top.first :], width, padded)
         width = len(names)
     cut = Cutter(separator, width, source)
     notes: dict[str, None] = {}
-    for row in rows[: top.first][:3]:
-        if top.header is None or row is not rows[top.header]:
-            what = shown(tidy(lines[row.start]).rstrip(separator))
-            notes[f"{source}, line {row.start + 1}: {what} was left out as a heading."] = None
+    if above := [row.start for at, row in enumerate(rows[: top.first]) if at != top.header]:
+        what = shown(tidy(lines[above[0]]).rstrip(separator))
+        more = f", with {len(above) - 1} more," * (len(above) > 1)
+        notes[f"{source}, line {above[0] + 1}: {what} was left out{more} as a heading."] = None
 
     def job(data: bytes, line: int, count: int, last: bool) -> Callable[[], Part]:
         def make() -> Part:
@@ -152,12 +173,14 @@ def open_delimited(
         return make
 
     def jobs() -> Iterator[Callable[[], Part]]:
-        size = min(max(2 * blocks.BLOCK, 4096 * width), blocks.MAX_ROW)
+        size = min(max(2 * blocks.BLOCK, 2048 * width), blocks.MAX_ROW)
         runs = blocks.whole_rows(_below(text, skipped), separator, skipped + 1, size, source)
         return (job(*run) for run in runs)
 
     marks = dialect.decimal_marks(rows[top.first :])
-    return Grid(source, names, width, jobs, found, marks, notes=notes)
+    shortest = min(sum(map(len, row.cells)) + width for row in rows[len(rows) // 2 :])
+    guess = int(1.1 * text.size / shortest) if isinstance(text, blocks.Text) else 0
+    return Grid(source, names, width, jobs, found, marks, rows=guess, notes=notes)
 
 
 def _rows_like(part: Part, cells: list[str]) -> Array:
@@ -206,8 +229,7 @@ def _adds_up(cells: list[str]) -> bool:
     with np.errstate(all="ignore"):
         for mark in ".,":
             values = numbers.parse(words, groups, mark)
-            if np.count_nonzero(values[:-1] > 0) > 1 and np.isclose(
-                np.nansum(values[:-1]), values[-1], 1e-3
-            ):
+            above = values[:-1][np.abs(values[:-1]) > 0]
+            if len(above) > 1 and np.isclose(above.sum(), values[-1], 1e-3):
                 return True
     return False

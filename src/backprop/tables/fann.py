@@ -1,6 +1,5 @@
 """FANN's training files: the numbers of patterns, inputs and outputs, then every value in turn."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -10,28 +9,12 @@ from backprop.errors import DataError
 from backprop.tables import blocks
 from backprop.tables.cells import Part, strings
 from backprop.tables.delimited import Grid
+from backprop.tables.dialect import FANN_COUNTS
 from backprop.tables.table import check_width
-
-_COUNTS = re.compile(rb"\s*(\d{1,12})[ \t]+([1-9]\d{0,11})[ \t]+([1-9]\d{0,11})[ \t]*\n")
-
-
-def is_fann(start: bytes) -> bool:
-    """Whether a file that starts so is FANN's rather than a table of three columns."""
-    match = _COUNTS.match(start)
-    if not match:
-        return False
-    patterns, inputs, outputs = map(int, match.groups())
-    rest = start[match.end() :]
-    widths = [len(line.split()) for line in rest.split(b"\n", 20)[:20] if line.strip()]
-    if len(rest.split()) == patterns * (inputs + outputs) and patterns:
-        return set(widths) != {3} or inputs == outputs == 3
-    if set(widths) == {3}:
-        return inputs == outputs == 3 and len(start) >= blocks.BLOCK // 2 and patterns > 1000
-    return widths[:2] == [inputs, outputs] or widths[:1] == [inputs + outputs]
 
 
 def open_fann(text: Iterable[bytes], source: str) -> Grid:
-    match = _COUNTS.match(next(iter(text), b""))
+    match = FANN_COUNTS.match(next(iter(text), b""))
     if not match:
         raise DataError(
             f"{source} is not a FANN file: its first line must give the numbers of patterns, "

@@ -8,7 +8,7 @@ import numpy as np
 
 from backprop.core.arrays import Array
 from backprop.errors import DataError
-from backprop.tables.columns import Cells, Typist, sort_of
+from backprop.tables.columns import Cells, Typist, dated, sort_of
 from backprop.tables.matching import Wanted
 from backprop.tables.table import Column, Table, check_width, shortest, shown, unique_names
 
@@ -174,11 +174,14 @@ def column_of(values: Any, wanted: Wanted, lines: Array, typist: Typist) -> Colu
     if kind in (None, "number"):
         numbers = _numbers(values, kind)
         if numbers is not None:
-            return Column(name, "number", typist.blanked(numbers))
+            column = Column(name, "number", typist.blanked(numbers))
+            return column if kind else dated(column)
     if not isinstance(values, list):
         if values.dtype.kind == "M" and kind in (None, "date"):
             return Column(name, "date", values.astype("M8[s]"))
         values = (values.astype("M8[s]") if values.dtype.kind == "M" else values).tolist()
+    if kind == "number":  # with an exponent, the float 1.234 cannot pass for a thousand and more
+        values = [f"{v:.17e}" if isinstance(v, float | np.floating) else v for v in values]
     if len(values) == 1:
         return typist.column(Cells(name, [spell(values[0])], _FIRST_ROW, lines), kind)
     places: dict[str, int] = {}

@@ -1,7 +1,6 @@
 """From a file's parts to typed columns, keeping cells as text only where they need a closer look."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,17 +8,19 @@ import numpy as np
 
 from backprop.core.arrays import Array
 from backprop.errors import DataError
-from backprop.tables.cells import Part, Strings, among, distinct, merged, plain_numbers
+from backprop.tables.cells import Part, Strings, among, distinct, merged, plain_dates, plain_numbers
 from backprop.tables.choices import Reading
-from backprop.tables.columns import Cells, Typist
+from backprop.tables.columns import Cells, Typist, dated
 from backprop.tables.delimited import Grid
 from backprop.tables.matching import Wanted, as_chosen, as_trained, inputs_of
 from backprop.tables.table import MAX_SPELLINGS, Column, Table, unique_names
 
+_SPELLINGS = 4 * MAX_SPELLINGS  # one value may be written in several ways
+
 
 class Plain(NamedTuple):
     values: Array
-    spellings: Strings | None
+    spellings: Strings = None
 
 
 def _typist(grid: Grid, reading: Reading, trained: dict[str, Any]) -> tuple[Typist, str | None]:
@@ -30,19 +31,13 @@ def _typist(grid: Grid, reading: Reading, trained: dict[str, Any]) -> tuple[Typi
     return typist, mark or (None if doubtful else ".")
 
 
-def _written(spellings: Strings | None, mark: str | None) -> dict[float, str]:
-    values = None if spellings is None else plain_numbers(spellings, mark)
+def _written(parts: list[Strings], mark: str | None) -> dict[float, str]:
+    spellings = merged(parts) if parts else None
+    values = plain_numbers(spellings, mark) if parts else None
     if spellings is None or values is None:
         return {}
     pairs = zip(values.tolist(), spellings.to_pylist(), strict=True)
     return {value: word.strip() for value, word in reversed(list(pairs))}
-
-
-def _plain(cells: Strings, mark: str | None, spelled: bool) -> Plain | None:
-    values = plain_numbers(cells, mark)
-    if values is None:
-        return None
-    return Plain(values, cells.unique() if spelled else None)
 
 
 def _is_blank(cells: Strings) -> bool:
@@ -63,39 +58,62 @@ def _no_rows(grid: Grid) -> DataError:
 
 
 class _Pile:
-    """One column, part by part: as numbers while every cell is a plain one, else as cells."""
+    """One column, part by part: as values while every cell is a plain one, else as cells."""
 
-    def __init__(self) -> None:
-        self.numbers: bytearray | None = bytearray()  # grows in place, unlike an array
-        self.spellings: Strings = None
-        self.spelled = self.blank = True
+    def __init__(self, room: int) -> None:
+        self.room, self.rows = room, 0
+        self.values = np.empty(0)
+        self.plain = self.blank = True
+        self.spelled: bool | None = None
+        self.spellings: list[Strings] = []
         self.chunks: list[Any] = []
+
+    def piece(self, cells: Strings, mark: str | None) -> Any:
+        """What to keep of one part. Any thread may call this."""
+        values = None
+        if self.plain and self.values.dtype.kind == "f":
+            values = plain_numbers(cells, mark, likely=self.rows > 0)
+        if self.blank and not (values is not None and np.isnan(values[0]) and _is_blank(cells)):
+            self.blank = False
+        if values is None:
+            moments = plain_dates(cells) if self.plain else None
+            return cells.dictionary_encode() if moments is None else Plain(moments)
+        if self.spelled is None:  # fractions that seldom repeat are measurements, never labels
+            first = values[:200]
+            self.spelled = len(set(first.tolist())) < 150 or not (first % 1 > 0).any()
+        return Plain(values, cells.unique() if self.spelled else None)
 
     def add(self, piece: Any) -> None:
         if not isinstance(piece, Plain):
-            self.numbers = None
             self.chunks.append(piece)
-        elif self.numbers is not None:
-            self.numbers += piece.values.data
-            if self.spelled:
-                known, new = self.spellings, piece.spellings
-                self.spellings = new if known is None else merged([known, new])
-                if len(self.spellings) > 4 * MAX_SPELLINGS:
-                    self.spelled, self.spellings = False, None
+            self.plain = False
+        elif self.rows and piece.values.dtype != self.values.dtype:
+            self.plain = False
+        if not self.plain:
+            self.values = np.empty(0)
+            return
+        start, self.rows = self.rows, self.rows + len(piece.values)
+        if self.rows > len(self.values):  # room that is never written to takes no memory
+            self.room = max(self.room, 2 * self.rows if start else self.rows)
+            earlier, self.values = self.values, np.empty(self.room, piece.values.dtype)
+            if start:
+                self.values[:start] = earlier[:start]
+        self.values[start : self.rows] = piece.values
+        if self.spelled and piece.spellings is not None:
+            self.spellings.append(piece.spellings)
+            if len(self.spellings) > 16 or len(piece.spellings) > _SPELLINGS:
+                self.spellings = [merged(self.spellings)]
+                if len(self.spellings[0]) > _SPELLINGS:
+                    self.spelled, self.spellings = False, []
 
 
 def whole_table(grid: Grid, reading: Reading) -> Table:
     typist, mark = _typist(grid, reading, {})
-    piles = [_Pile() for _ in range(grid.width)]
+    piles = [_Pile(grid.rows) for _ in range(grid.width)]
 
     def pieces(part: Part) -> tuple[list[Any], Array]:
-        found = []
-        for pile, cells in zip(piles, part.columns, strict=True):
-            plain = None if pile.numbers is None else _plain(cells, mark, pile.spelled)
-            found.append(plain or cells.dictionary_encode())
-            if pile.blank and not (plain and np.isnan(plain.values[0]) and _is_blank(cells)):
-                pile.blank = False
-        return found, part.lines
+        pairs = zip(piles, part.columns, strict=True)
+        return [pile.piece(cells, mark) for pile, cells in pairs], part.lines
 
     runs = []
     for found, numbers in grid.parts(pieces):
@@ -112,26 +130,28 @@ def whole_table(grid: Grid, reading: Reading) -> Table:
     again = [
         at
         for at, _, kind in wanted
-        if (kind or piles[at].numbers is None) and len(piles[at].chunks) < len(runs)
+        if (kind or not piles[at].plain or (typist.missing and piles[at].values.dtype.kind == "M"))
+        and len(piles[at].chunks) < len(runs)
     ]
     if again:
         encoded = list(
             grid.parts(lambda part: [part.columns[at].dictionary_encode() for at in again])
         )
         for at, chunks in zip(again, zip(*encoded, strict=True), strict=True):
-            piles[at].numbers, piles[at].chunks = None, list(chunks)
+            piles[at].plain, piles[at].chunks = False, list(chunks)
     grid.report()
     columns = []
     for at, name, kind in wanted:
         pile = piles[at]
-        if pile.numbers is None:
+        if not pile.plain:
             columns.append(typist.column(Cells(name, *distinct(pile.chunks), lines), kind))
+        elif pile.values.dtype.kind == "M":
+            columns.append(Column(name, "date", pile.values[: pile.rows]))
         else:
-            values = typist.blanked(np.frombuffer(pile.numbers))
-            columns.append(
-                Column(name, "number", values, (), partial(_written, pile.spellings, mark))
-            )
-        piles[at] = _Pile()
+            values = typist.blanked(pile.values[: pile.rows])
+            written = partial(_written, pile.spellings, mark)
+            columns.append(dated(Column(name, "number", values, written=written)))
+        piles[at] = _Pile(0)
     header = grid.names is not None
     return Table(grid.source, tuple(columns), header, lines, grid.outputs, typist.layout(header))
 
@@ -159,10 +179,11 @@ def table_parts(
         columns = []
         for at, name, kind in wanted:
             cells = part.columns[at]
-            plain = _plain(cells, mark, False) if kind == "number" else None
-            if plain:
-                column = Column(name, "number", typist.blanked(plain.values))
-                columns.append(replace(column, written=partial(_written, cells, mark)))
+            if kind == "number" and (values := plain_numbers(cells, mark)) is not None:
+                written = partial(_written, [cells], mark)
+                columns.append(Column(name, "number", typist.blanked(values), written=written))
+            elif kind == "date" and not typist.missing and (days := plain_dates(cells)) is not None:
+                columns.append(Column(name, "date", days))
             else:
                 encoded = distinct([cells.dictionary_encode()])
                 columns.append(typist.column(Cells(name, *encoded, part.lines), kind))

@@ -1,5 +1,6 @@
 """Finding a table's header and its first row of data, below any title and above any units."""
 
+import re
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from backprop.tables.matching import inputs_of
 from backprop.tables.table import fold, shown, tidy
 
 TITLE_ROWS = 50
+_RULE_OR_BRACKETS = re.compile(r":?[-=]{3,}:?|\(.*\)|\[.*\]")
 _JUDGED = 200  # columns that are enough to tell a header by
 
 
@@ -26,6 +28,7 @@ def _filled(row: Row) -> list[str]:
 def _valued(rows: list[Row], width: int) -> list[int]:
     """The columns that hold mostly numbers or dates in the sample's later rows."""
     even = [row.cells for row in rows if len(row.cells) == width]
+    even = even[:1] + [cells for cells in even if cells != even[0]]  # no repeats of a header
     body = even[len(even) // 2 :][-20:]
     valued = []
     for at in range(width):
@@ -49,18 +52,22 @@ def _counts_up(row: Row, valued: list[int]) -> bool:
     return len(counted) >= max(2, len(cells) - 1) and len(steps) == 1 and steps != {0}
 
 
+def _is_years(row: Row) -> bool:
+    """Whether a word heads the row and years follow it."""
+    first, *rest = (cell.strip() for cell in row.cells)
+    return sort_of(first) != "value" and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in rest)
+
+
 def _is_numbered(rows: list[Row], at: int, valued: list[int]) -> bool:
-    below = rows[at + 1 : at + 21]
-    if not below or not _counts_up(rows[at], valued) or any(_counts_up(r, valued) for r in below):
+    row, below = rows[at], rows[at + 1 : at + 21]
+    if not below or not _counts_up(row, valued):
         return False
-    cells = [cell.strip() for cell in rows[at].cells]
-    from_zero = cells == [str(number) for number in range(len(cells))]
-    fractions = all("." in "".join(row.cells) for row in below)
-    years = all(
-        cell.isdecimal() and "1900" <= cell <= "2100" and len(cell) == 4 for cell in cells[1:]
-    )
-    named = sort_of(cells[0]) != "value"
-    return len(valued) >= 5 or (from_zero and fractions) or (years and named)
+    if _is_years(row) and not any(map(_is_years, below)):
+        return True
+    if any(_counts_up(other, valued) for other in below):
+        return False
+    from_zero = all(cell.strip() == str(number) for number, cell in enumerate(row.cells))
+    return len(valued) >= 5 or (from_zero and all("." in "".join(r.cells) for r in below))
 
 
 def _by_names(rows: list[Row], expected: Mapping[str, str], named: bool) -> int | None:
@@ -83,46 +90,54 @@ def _is_title(rows: list[Row], at: int, width: int, valued: list[int]) -> bool:
     if sort_of(filled[0] if filled else "") != "word":
         return False
     if len(row.cells) != width:
+        apart = at + 1 < len(rows) and row.end < rows[at + 1].start
+        worded = filled[0].endswith(":") or all(sort_of(cell) != "value" for cell in filled)
         shorter = len(row.cells) < width and len(filled) <= max(2, width // 2)
-        return (
-            shorter
-            or is_remark(row.cells[0])
-            or (at + 1 < len(rows) and row.end < rows[at + 1].start)
-        )
+        return apart or is_remark(row.cells[0]) or (shorter and worded)
     return len(filled) == 1 and width > 2 and "value" not in _over(row, valued) and bool(valued)
 
 
+def _is_data(row: Row, valued: list[int], used: int) -> bool:
+    over, filled = _over(row, valued), _filled(row)
+    if over.count("value") <= over.count("word") or is_remark(row.cells[0]):
+        return False
+    detail = filled[0].strip().endswith(":") or (len(filled) == 2 and used > 2)  # Rows, 344
+    return not (detail and sort_of(filled[0]) == "word")
+
+
 def _by_words(rows: list[Row], width: int, valued: list[int]) -> int | None:
-    """The fullest of the top rows that has words where later rows have values."""
+    """Of the rows above the data that have words where it has values, the fullest."""
     best, most = None, 0
     used = max(len(_filled(row)) for row in rows[len(rows) // 2 :])
-    data_above = 0
     for at, row in enumerate(rows[:TITLE_ROWS]):
+        if _is_data(row, valued, used):
+            break
         over = _over(row, valued)
-        names = len(set(_filled(row)))
-        if "word" in over and over.count("word") >= over.count("value"):
-            apart = at > 0 and rows[at - 1].end < row.start and best is None
-            fits = len(row.cells) == width or (2 * names > used and not is_remark(row.cells[0]))
-            if fits and names > most and (not data_above or apart) and 2 * names >= used:
-                best, most = at, names
-            elif fits and names == most and rows[at - 1].end < row.start and at + 1 < len(rows):
-                over_data = "value" in _over(rows[at + 1], valued)
-                if over_data and row.cells != rows[best or 0].cells:
-                    best = at  # the earlier one was a line of details, such as "Author, Ann"
-        elif "value" in over and len(row.cells) == width and 2 * len(_filled(row)) > used:
-            if best is not None and not any(
-                r.end < s.start for r, s in pairwise(rows[at : at + 4])
-            ):
-                break
-            data_above += 1
+        names = len(_filled(row))
+        fits = len(row.cells) == width or (2 * names > used and not is_remark(row.cells[0]))
+        if not fits or "word" not in over or 2 * names < used:
+            continue
+        if best is not None and ("value" in over or row.cells == rows[best].cells):
+            continue
+        apart = rows[at - 1].end < row.start or is_remark(rows[best or 0].cells[0])
+        detail = "value" in _over(rows[best or 0], valued)
+        if names > most or (names == most and (apart or detail)):
+            best, most = at, names
     return best
 
 
 def _is_units(row: Row, valued: list[int]) -> bool:
-    over = _over(row, valued)
-    bracketed = all(cell.strip()[0] + cell.strip()[-1] in ("()", "[]") for cell in _filled(row))
-    alone = over.count("word") == len(_filled(row)) < len(row.cells)
-    return "value" not in over and "word" in over and (over.count("word") > 1 or bracketed or alone)
+    """Whether the row below a header holds units, or rules it off, as in a Markdown table."""
+    over, filled = _over(row, valued), [cell.strip() for cell in _filled(row)]
+    if not over or "value" in over:
+        return False
+    if all(_RULE_OR_BRACKETS.fullmatch(cell) for cell in filled):
+        return True
+    short = all(len(cell) <= 10 and not (len(cell) > 3 and cell.istitle()) for cell in filled)
+    bare = len(filled) <= len(over) and len(filled) < len(row.cells)  # none under a text column
+    if "word" not in over:
+        return bare and set(filled) == {"-"}
+    return short and (over.count("word") > 1 or (bare and not any(len(c) > 3 for c in filled)))
 
 
 def find_top(
@@ -143,7 +158,9 @@ def find_top(
     if at is None and not valued and not expected:
         # In a table of text alone, a name does not come again further down its column.
         cells = rows[first].cells
-        below = [row.cells for row in rows[first + 1 :] if row.cells != cells]
+        below = [row.cells for row in rows[first + 1 :]]
+        if len(below) > 10 and width > 1:  # but the whole header may, in files that were joined
+            below = [row for row in below if row != cells]
         again = sum(any(row[i : i + 1] == [cell] for row in below) for i, cell in enumerate(cells))
         at = first if 2 * again < len(cells) else None
     if at is None:

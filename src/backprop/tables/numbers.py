@@ -5,7 +5,7 @@ Cells are judged by shape, with every digit as 9, so a million amounts need only
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -19,7 +19,7 @@ _PLAIN = str.maketrans("−–‒’", "---'")
 _MONEY = r"(?:[A-Z]{0,2}\$|[€£¥₹₽₩₺₴₪¢]|zł|Kč|kr\.?|Ft|USD|EUR|GBP|PLN|CHF|JPY|CAD|AUD|INR|CZK|SEK)"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?) ?(?:{_MONEY} ?(?P<inner>[-(]?))?"
-    r"(?P<digits>[.,]?9[9.,' ]*?)(?P<power>[eE][-+]?9+)?"
+    r"(?P<digits>[.,]?9[9.,' ]*?)(?<![, '])(?P<power>[eE][-+]?9+)?(?P<after>-)?"
     rf"(?: ?(?:%|{_MONEY}))?(?P<close>\))?"
 )
 _DIGITS = {
@@ -27,6 +27,7 @@ _DIGITS = {
     for mark, other in (".,", ",.")
 }
 _OPEN = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")  # 1,234: either mark could be the decimal one
+_MEASURE = re.compile(r"(.*9) ?((?:°|[^\W\d_])[^\d ]{0,9})")
 _ROUND = re.compile(r"[.,]\d\d0\D*$")
 
 
@@ -65,8 +66,19 @@ def form(shape: str) -> tuple[str, slice, float]:
         return "", slice(0), 0.0
     marks = "".join(mark for mark in ".," if _DIGITS[mark].fullmatch(match["digits"]))
     digits = slice(match.start("digits"), max(match.end("digits"), match.end("power")))
-    negative = match["close"] or "-" in (match["sign"], match["inner"])
+    negative = match["close"] or "-" in (match["sign"], match["inner"], match["after"])
     return marks, digits, -1.0 if negative else 1.0
+
+
+def unit_of(shapes: Iterable[str]) -> str:
+    """The unit that follows the number in every one of these shapes, as in 12 kg; else ""."""
+    units = set()
+    for shape in shapes:
+        match = _MEASURE.fullmatch(shape)
+        if not match or not form(match[1])[0] or form(shape)[0]:
+            return ""
+        units.add(match[2])
+    return units.pop() if len(units) == 1 else ""
 
 
 def is_open(word: str) -> bool:

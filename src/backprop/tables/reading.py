@@ -28,7 +28,7 @@ def read_table(data: Any, reading: Reading = _AS_FOUND) -> Table:
     if isinstance(data, str | os.PathLike):
         from backprop.tables.gathering import whole_table
 
-        return whole_table(_open(data, reading, {}, False), reading)
+        return whole_table(_open(data, reading, {}, {}), reading)
     if isinstance(data, Table) and not (reading.missing or reading.categorical or reading.ignore):
         return data
     frame = frame_of(data, reading.header)
@@ -57,14 +57,13 @@ def stream_table(
     "unused", "target:number" or "target:text". Those that are here come back under the same names
     and kinds, the unused as text. That table's `layout` settles what these rows leave open.
     """
-    named = layout.get("header", True)
     if isinstance(data, str | os.PathLike):
         from backprop.tables.gathering import table_parts
 
-        yield from table_parts(_open(data, reading, expected, named), reading, expected, layout)
+        yield from table_parts(_open(data, reading, expected, layout), reading, expected, layout)
         return
     frame = frame_of(data, reading.header, (len(expected), len(inputs_of(expected))))
-    wanted = as_trained(frame.names, frame.header, expected, named, SOURCE)
+    wanted = as_trained(frame.names, frame.header, expected, layout.get("header", True), SOURCE)
     typist = Typist(SOURCE, reading, layout, place="row")
     rows, step = len(frame.columns[0]), max(1024, PART_CELLS // len(frame.columns))
     for start in range(0, rows, step):
@@ -78,7 +77,7 @@ def stream_table(
 
 def looks_like_fann(path: PathLike) -> bool:
     from backprop.tables.blocks import Text
-    from backprop.tables.fann import is_fann
+    from backprop.tables.dialect import is_fann
 
     try:
         file = existing(path)
@@ -87,10 +86,13 @@ def looks_like_fann(path: PathLike) -> bool:
         return False
 
 
-def _open(path: PathLike, reading: Reading, expected: Mapping[str, str], named: bool) -> "Grid":
+def _open(
+    path: PathLike, reading: Reading, expected: Mapping[str, str], layout: dict[str, Any]
+) -> "Grid":
     from backprop.tables.blocks import Text
     from backprop.tables.delimited import open_delimited
-    from backprop.tables.fann import is_fann, open_fann
+    from backprop.tables.dialect import is_fann
+    from backprop.tables.fann import open_fann
 
     file, source = existing(path), os.fspath(path)
     text = Text(file, reading.encoding)
@@ -98,8 +100,8 @@ def _open(path: PathLike, reading: Reading, expected: Mapping[str, str], named: 
     if kind == "xlsx" or (kind is None and next(text.raw(), b"").startswith(_WORKBOOKS)):
         from backprop.tables.sheets import sheet_text
 
-        sheet = sheet_text(file, reading.sheet)
-        return open_delimited(sheet, source, replace(reading, separator=","), expected, named)
+        sheet = sheet_text(file, reading.sheet, reading.decimal or ".")
+        return open_delimited(sheet, source, replace(reading, separator=","), expected, layout)
     if kind == "fann" or (kind is None and is_fann(next(iter(text), b""))):
         return open_fann(text, source)
-    return open_delimited(text, source, reading, expected, named)
+    return open_delimited(text, source, reading, expected, layout)

@@ -2,7 +2,10 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
+from functools import partial
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -14,43 +17,78 @@ from backprop.tables.frames import spell
 from backprop.tables.table import fold, listed, shown
 
 MAX_UNPACKED = 2**29
+MAX_CELLS = 50_000_000
+
+# Both find only what has contents: formatting alone ends its tag with a slash.
+_COLUMN = re.compile(rb'<c r="([A-Z]{1,7})[^>]*+(?<!/)>')
+_ROW = re.compile(rb'<row r="([0-9]{1,12})[^>]*+(?<!/)>')
 
 
-def sheet_text(path: Path, sheet: str | int | None) -> list[bytes]:
+def sheet_text(path: Path, sheet: str | int | None, decimal: str) -> list[bytes]:
     try:
         _check_size(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with (
+            path.open("rb") as file,
+            CalamineWorkbook.from_filelike(file) as book,
+        ):
             rows = _chosen(book, sheet, path)
-    except (CalamineError, zipfile.BadZipFile, OSError, NotImplementedError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ) as error:
         raise DataError(
             f"Cannot read {path} as a workbook ({error}). Save it again as xlsx or CSV."
         ) from None
     text = io.StringIO()
-    # With no line break in a cell, a line's number is its row's.
-    csv.writer(text, lineterminator="\n").writerows(
-        [spell(cell).replace("\n", " ").replace("\r", " ") for cell in row] for row in rows
-    )
+
+    def written(cell: object) -> str:
+        if isinstance(cell, float):
+            return spell(cell).replace(".", decimal)
+        return spell(cell).replace("\n", " ").replace("\r", " ")  # so that a line is a row
+
+    csv.writer(text, lineterminator="\n").writerows(map(written, row) for row in rows)
     data = text.getvalue().encode(errors="replace")
     return [data[start : start + BLOCK] for start in range(0, len(data), BLOCK)]
 
 
 def _check_size(path: Path) -> None:
-    size = path.stat().st_size
+    too_big = TooBigError(
+        f"{path} unpacks to more than {MAX_UNPACKED // 2**20} MB, the limit for a workbook. "
+        "Save it as CSV."
+    )
+    if path.stat().st_size > MAX_UNPACKED:
+        raise too_big
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_UNPACKED:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+                raise too_big
+            for name in archive.namelist():
+                if "worksheets/" in name and name.endswith(".xml"):
+                    _check_extent(archive.read(name), path)
+
+
+def _check_extent(xml: bytes, path: Path) -> None:
+    """A sheet is held as a full rectangle, which one cell in a far corner would make enormous."""
+    letters = max(set(_COLUMN.findall(xml)), key=lambda found: (len(found), found), default=b"A")
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+    height = max(map(int, _ROW.findall(xml)), default=1)
+    if width * height > MAX_CELLS:
         raise TooBigError(
-            f"{path} unpacks to more than {MAX_UNPACKED // 2**20} MB, the limit for a workbook. "
-            "Save it as CSV."
+            f"{path} has a sheet that reaches column {letters.decode()} and row {height}: more than "
+            f"{MAX_CELLS:,} cells, the limit. Delete any stray cells, or save it as CSV."
         )
 
 
 def _chosen(book: CalamineWorkbook, sheet: str | int | None, path: Path) -> list[list[object]]:
     names = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if sheet is None:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in visible]
+        sheets = [load(name) for name in visible]
         if not sheets:
             return []
         found = max(sheets, key=lambda one: one.height * one.width)
@@ -66,6 +104,6 @@ def _chosen(book: CalamineWorkbook, sheet: str | int | None, path: Path) -> list
         keys |= {fold(name): name for name in names}
         if fold(str(sheet)) not in keys:
             raise DataError(f"{path} has no sheet {shown(str(sheet))}. It has {listed(names)}.")
-        found = book.get_sheet_by_name(keys[fold(str(sheet))])
+        found = load(keys[fold(str(sheet))])
     above: list[list[object]] = [[]] * (found.start[0] if found.start else 0)
     return above + [list(row) for row in found.to_python()]

@@ -16,7 +16,9 @@ MAX_COLUMNS = 100_000
 MAX_SPELLINGS = 1000
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
+_TYPED = str.maketrans("_‘’“”–—−", " ''\"\"---")
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")  # one between digits keeps 1 23 from 12 3
 
 
 def tidy(text: str) -> str:
@@ -31,7 +33,9 @@ def fold(text: str) -> str:
     """The key under which two spellings of a word or a column name are the same."""
     text = unicodedata.normalize("NFKC", tidy(text)).casefold()
     whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else " ".join(text.replace("_", " ").split()) or text
+    if whole:
+        return whole[1]
+    return _SPACE.sub("", " ".join(text.translate(_TYPED).split())) or text
 
 
 def shortest(number: float) -> str:
