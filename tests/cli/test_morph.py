@@ -62,6 +62,11 @@ def test_bad_usage_is_refused_before_training(run, line, cause):
     assert "Trained" not in err
 
 
+def test_a_table_is_refused_as_having_no_glyphs(run, folder):
+    (folder / "t.csv").write_text("name,age\nAla,7\nOla,9\n")
+    assert "t.csv has no glyphs" in run("morph B H t.csv", code=1).err
+
+
 def test_the_figure_shows_the_table(run, folder, model):
     table = morph_table(model, "B", "H", window=Window(0.5))
     axes = morph_figure(table).axes[1]

@@ -57,6 +57,7 @@ def morph(
     """
     from backprop.cli import terminal, watching
     from backprop.fitting import Fitting
+    from backprop.kinds import kind_of
     from backprop.letters import morphing
     from backprop.metrics import Window
     from backprop.model import load
@@ -67,6 +68,8 @@ def morph(
     if model_file:
         model = load(model_file)
     else:
+        if not chosen["format"] and kind_of(data) != "glyphs":
+            chosen["format"] = "glyphs"  # so that the glyph reader says what is wrong with it
         fitting = Fitting.of(data, Settings.of(**chosen))
         # A typo is refused before the training.
         morphing.morph(start, end, via, steps, glyphs_of(fitting.model([])))
