@@ -93,6 +93,10 @@ SAVINGS = {
     "padded with commas": CLEAN.replace(",", ";").replace("\n", ";;,,\n"),
     "repeated header": CLEAN.replace("\nK", f"\n{HEAD}\nK"),
     "totals": CLEAN + "Total,18.75,\n",
+    "footnote": CLEAN + "\nSource: the city office\n",
+    "padded footnotes": CLEAN + ',,\n"Sizes, in km, as measured",,\nSource: the city,,\n',
+    "separator after most rows": CLEAN.replace("1\n", "1,\n"),
+    "savetxt header": "# " + CLEAN.replace(",", " "),
     "fence": f"```csv\n{CLEAN}```\n",
     "markdown": "".join(
         f"| {x.replace(',', ' | ')} |\n" for x in [HEAD, "---,---,---", *BODY.split()]
@@ -126,6 +130,8 @@ def test_savings_give_the_clean_table(read, save, saving):
         ("2024-01-01 10:00\n2024-01-01 11:00\n", "1", 2),
         ("city\nNew York\nLos Angeles\nRome\n", "city", 3),
         ("x,y\n1,2\n", "x y", 1),
+        ("a,b\n1,2\n3,4\n5,6\n7,7\n9,1\n25,20\n", "a b", 5),
+        ("a,b\n1,2\n3,4\n5,6\n7,7\n9,1\n25,21\n", "a b", 6),
         ("name,score\nAnn,\nBob,2\nCy,3\n", "name score", 3),
         ("kind,n\npart,1\nring,2\nTotal,7\n", "kind n", 3),
     ],
@@ -232,6 +238,7 @@ def test_a_mixed_column_is_text_with_a_note(column, caplog):
         ("a,b\n1,2\n4,5,6\n6,7\n", "line 3.*3 cells.*quotes"),
         ('a,b\n1,2\n3,"x\n4,5\n', "line 3: a quote opens"),
         ("x,5,7,1\n1,2,9,4\n2,4,4,4\n3,1,1,5\n", "--header or --no-header"),
+        ("x,y\n1,5,2,7\n3,5,4,1\n", "line 2.*4 cells where the table has 2"),
         ("", "is empty"),
         ("a,b\n", "no rows of data"),
         ('[{"a": 1, "b": 2}]', "not a table"),

@@ -16,10 +16,11 @@ from backprop.tables.table import shown
 
 
 class Cutter:
-    """Cuts runs of whole rows into `width` columns."""
+    """Cuts runs of whole rows into `width` columns. A row may stop after `least` of them."""
 
-    def __init__(self, separator: str, width: int, source: str) -> None:
+    def __init__(self, separator: str, width: int, least: int, source: str) -> None:
         self.separator, self.width, self.source = separator, width, source
+        self.least = least
         self.names = [str(at) for at in range(width)]
         self.types = csv.ConvertOptions(
             column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False
@@ -85,11 +86,10 @@ class Cutter:
         if not text.strip(" \t\xa0,;\0\x1a" + self.separator) or is_remark(text):
             return ""
         cells = rows[0].cells if rows else []
-        if len(cells) < self.width or "".join(cells[self.width :]).strip():
+        if len(cells) < self.least or "".join(cells[self.width :]).strip():
             return None
-        return self.separator.join(
-            '"' + cell.replace('"', '""') + '"' for cell in cells[: self.width]
-        )
+        cells = (cells + [""] * self.width)[: self.width]
+        return self.separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
     def _mended(self, table: Any, odd: list[Any]) -> Any:
         text = "".join(f"{self._refitted(row.text) or ''}\n" for row in odd)

@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from backprop.core.arrays import Array
 from backprop.errors import DataError, TooBigError
 from backprop.files import log
-from backprop.tables import blocks, dialect, numbers
-from backprop.tables.cells import Part, among
+from backprop.tables import blocks, dialect
+from backprop.tables.cells import Part
 from backprop.tables.choices import Reading
 from backprop.tables.cutting import Cutter
 from backprop.tables.heading import find_top
+from backprop.tables.margins import only_data, without_footnote, without_total
 from backprop.tables.matching import inputs_of
-from backprop.tables.table import check_width, fold, shown, tidy
+from backprop.tables.table import check_width, shown, tidy
 
 T = TypeVar("T")
 
@@ -27,7 +27,6 @@ _SAMPLE_LINES = 120
 _NO_SEPARATOR = "\x1f"
 _NOT_A_TABLE = re.compile(r'[\x01-\x08]|\A\s*(\[\s*)?{\s*"|\A\s*<(\?xml|!doctype|html)', re.I)
 _LONE_NUMBER = re.compile(r"[-+\d. ]*(,\d+)?\s*")
-_TOTAL = re.compile(r"((grand)?totals?|sum|suma|summe|gesamt|razem|ogółem|totale):?(\(.*\))?")
 
 
 @dataclass
@@ -110,10 +109,8 @@ def _separator(lines: list[str], lone_comma: bool) -> str | None:
 
 def _names(header: list[str], body: list[dialect.Row], width: int, padded: bool) -> list[str]:
     names = [tidy(cell) for cell in header]
-    if names[0].startswith("# "):  # as numpy.savetxt writes it
+    if names[0].startswith("# "):
         names[0] = names[0][2:]
-    elif names[0] == "#" and len(names) == width + 1:
-        del names[0]
     if padded:
         names[-1] = names[-1].rstrip(",")
     while len(names) > width and not names[-1]:
@@ -146,6 +143,8 @@ def open_delimited(
             raise TooBigError(f"{source} starts with a cell of more than 128 KB, the limit.")
         raise DataError(f"{source} is empty.")
     width = dialect.usual_width(rows)
+    if separator == " " and rows[0].cells[0] == "#" and len(rows[0].cells) == width + 1:
+        del rows[0].cells[0]  # as numpy.savetxt writes a header
     check_width(max(len(row.cells) for row in rows), source)
     top = find_top(rows, reading.header, expected, layout.get("header", False), source)
     names, padded = None, False
@@ -157,7 +156,8 @@ def open_delimited(
         padded = separator != "," and header[-1].endswith(",")
         names = _names(header, rows[top.first :], width, padded)
         width = len(names)
-    cut = Cutter(separator, width, source)
+    named = max(at for at, name in enumerate(["-", *names]) if name) if names else width
+    cut = Cutter(separator, width, named, source)
     notes: dict[str, None] = {}
     if above := [row.start for at, row in enumerate(rows[: top.first]) if at != top.header]:
         what = shown(tidy(lines[above[0]]).rstrip(separator))
@@ -166,9 +166,11 @@ def open_delimited(
 
     def job(data: bytes, line: int, count: int, last: bool) -> Callable[[], Part]:
         def make() -> Part:
-            part = cut(re.sub(rb",+\n", b"\n", data) if padded else data, line, count)
-            part = _only_data(part, names, source, notes)
-            return _without_total(part, line == skipped + 1, source, notes) if last else part
+            kept = re.sub(rb",+\n", b"\n", data) if padded else data
+            if last and width > 1 and separator != " ":
+                kept = without_footnote(kept, separator, line, source, notes)
+            part = only_data(cut(kept, line, count), names, source, notes)
+            return without_total(part, line == skipped + 1, source, notes) if last else part
 
         return make
 
@@ -181,55 +183,3 @@ def open_delimited(
     shortest = min(sum(map(len, row.cells)) + width for row in rows[len(rows) // 2 :])
     guess = int(1.1 * text.size / shortest) if isinstance(text, blocks.Text) else 0
     return Grid(source, names, width, jobs, found, marks, rows=guess, notes=notes)
-
-
-def _rows_like(part: Part, cells: list[str]) -> Array:
-    """Which rows hold just these cells."""
-    same = np.ones(len(part.lines), bool)
-    for column, cell in zip(part.columns, cells, strict=True):
-        same &= among(column, [cell])
-        if not same.any():
-            break
-    return same
-
-
-def _only_data(part: Part, names: list[str] | None, source: str, notes: dict[str, None]) -> Part:
-    """The part without empty rows and repeats of the header."""
-    unwanted = _rows_like(part, [""] * len(part.columns))
-    if len(part.columns) == 1:
-        unwanted |= among(part.columns[0], ["```", "~~~", "\x1a"])
-    if names and any(name[:1].isalpha() for name in names):
-        repeats = _rows_like(part, names)
-        if repeats.any():
-            line = part.lines[repeats.argmax()]
-            notes[f"{source}, line {line}: a repeat of the header was left out."] = None
-            unwanted |= repeats
-    return part.take(np.flatnonzero(~unwanted)) if unwanted.any() else part
-
-
-def _without_total(part: Part, whole: bool, source: str, notes: dict[str, None]) -> Part:
-    """The last part without a closing row of totals."""
-    if len(part.lines) < (3 if whole else 1):
-        return part
-    last = [tidy(column[-1].as_py()) for column in part.columns[:50]]
-    labels = [at for at, cell in enumerate(last) if _TOTAL.fullmatch(fold(cell))]
-    if not labels or among(part.columns[labels[0]], [last[labels[0]]]).sum() > 1:
-        return part
-    where = f"{source}, line {part.lines[-1]}"
-    if whole and not any(_adds_up(column.to_pylist()) for column in part.columns[:50]):
-        notes[f"{where}: if {shown(last[labels[0]])} marks a row of totals, remove it."] = None
-        return part
-    notes[f"{where}: the row of totals was left out."] = None
-    return part.take(np.arange(len(part.lines) - 1))
-
-
-def _adds_up(cells: list[str]) -> bool:
-    words = numbers.normal([tidy(cell) for cell in cells])
-    groups = numbers.by_shape(words)
-    with np.errstate(all="ignore"):
-        for mark in ".,":
-            values = numbers.parse(words, groups, mark)
-            above = values[:-1][np.abs(values[:-1]) > 0]
-            if len(above) > 1 and np.isclose(above.sum(), values[-1], 1e-3):
-                return True
-    return False

@@ -126,6 +126,12 @@ def _by_words(rows: list[Row], width: int, valued: list[int]) -> int | None:
     return best
 
 
+def _is_short_header(row: Row, below: Row) -> bool:
+    """Whether names stand right above rows with more cells, as when 1,5 is split at its comma."""
+    named = len(row.cells) > 1 and all(sort_of(cell) == "word" for cell in row.cells)
+    return named and row.end == below.start and not is_remark(row.cells[0])
+
+
 def _is_units(row: Row, valued: list[int]) -> bool:
     """Whether the row below a header holds units, or rules it off, as in a Markdown table."""
     over, filled = _over(row, valued), [cell.strip() for cell in _filled(row)]
@@ -155,6 +161,8 @@ def find_top(
         at = _by_words(rows, width, valued)
     if at is None and (header or _is_numbered(rows, first, valued)):
         at = first
+    if at is None and first and _is_short_header(rows[first - 1], rows[first]):
+        at = first - 1
     if at is None and not valued and not expected:
         # In a table of text alone, a name does not come again further down its column.
         cells = rows[first].cells
