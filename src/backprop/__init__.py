@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from backprop.fitting import fit as fit
     from backprop.model import Model as Model
     from backprop.model import load as load
+    from backprop.tasks.approx import approx as approx
     from backprop.tasks.sweeping import sweep as sweep
 
 _HOMES = {
@@ -51,6 +52,7 @@ _HOMES = {
     "fitting": "fit",
     "letters": "letters",
     "model": "Model load",
+    "tasks.approx": "approx",
     "tasks.sweeping": "sweep",
 }
 _EXPORTS = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -84,6 +84,21 @@ class Fitting:
             )
         return fitting
 
+    @classmethod
+    def one_more_epoch(cls, problem: Problem, chosen: Settings, previous: Model | None) -> "Fitting":
+        """For learning from a stream: other rows, a steady eta, and the rule's memory carried on."""
+        if previous is None:
+            return cls(problem, replace(chosen, epochs=1))
+        done, histories = max(history.epochs for history in previous.histories), []
+        for network, history in zip(previous.networks, previous.histories, strict=True):
+            errors = np.pad(history.erms, (0, done - history.epochs), "edge")
+            mark = replace(history.checkpoint, parameters=network.parameters, epochs=done, best_epoch=None)
+            histories.append(replace(history, erms=errors, validation=errors[:0], epochs=done, checkpoint=mark))
+        before = previous.settings
+        eta = before.eta and before.eta / (1 if before.schedule in {None, "constant"} else 10)
+        steady = replace(before, epochs=done + 1, schedule="constant", eta=eta)
+        return cls(problem, steady, replace(previous, histories=histories))
+
     def _seed(self, number: int) -> int:
         """Far apart, so that ensembles from neighbouring seeds share no network."""
         return (self.recipe.seed + number * 2**32) % 2**64

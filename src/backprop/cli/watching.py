@@ -38,7 +38,7 @@ def run_briefly(fitting: Fitting) -> Model:
     """For commands that train only to have a network to look at."""
     model = run(fitting, milestone=False)
     terminal.note(
-        f"Trained {headline(model)}.\n{_ending(model.histories[0], model.settings.target_error)}\n"
+        f"Trained {headline(model)}.\n{ending(model.histories[0], model.settings.target_error)}\n"
     )
     return model
 
@@ -109,7 +109,7 @@ def report(model: Model) -> None:
         click.echo(
             f"Kept the weights of epoch {history.best_epoch}: validation ERMS {history.validation.min():.4g}."
         )
-    click.echo(_ending(history, model.settings.target_error))
+    click.echo(ending(history, model.settings.target_error))
     for name in SCORED:
         if name in model.facts:
             click.secho(_score(model.facts[name], name), bold=True)
@@ -128,7 +128,7 @@ def _score(score: dict[str, Any], on: str) -> str:
     )
 
 
-def _ending(history: History, target: float | None) -> str:
+def ending(history: History, target: float | None) -> str:
     if not history.epochs:
         return "Interrupted before the first epoch ended."
     error = f"ERMS {history.erms[-1]:.5g}"
@@ -137,6 +137,8 @@ def _ending(history: History, target: float | None) -> str:
         return f"Converged at epoch {history.epochs}: {error}, under {target:g} {took}."
     if history.ending == "interrupted":
         return f"Interrupted after epoch {history.epochs}: {error} {took}."
+    if history.ending == "settled" and not target:
+        return f"Settled after {history.epochs} epochs: {error} {took}."
     if target:
         return f"Did not converge in {history.epochs} epochs: {error}, target {target:g} {took}."
     return f"Trained for {history.epochs} epochs: {error} {took}."

@@ -18,7 +18,7 @@ from backprop.core.trace import Inspector
 from backprop.errors import SettingError
 
 MOST_WEIGHTS = 3000
-WARM_UP = 20  # steps before the penalty is estimated; sooner, it flattens a curve not yet found
+WARM_UP = 60  # steps before the penalty is estimated; sooner, it flattens a curve not yet found
 MOST_DAMPING = 1e10
 
 
@@ -76,5 +76,5 @@ class MarquardtStep(NumpyStep):
             damping *= 4
         else:
             self.w[...], gain, damping = start, 0, 0.01
-        self.settled = clock > 2 * WARM_UP and gain <= 1e-9 * cost
+        self.settled = clock > WARM_UP + 20 and gain <= 1e-9 * cost
         self.damping[0], self.penalty[0] = max(damping / 3, 1e-14), penalty

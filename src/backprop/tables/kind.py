@@ -43,11 +43,12 @@ class TableProblem(Problem):
     truth: Array = field(kw_only=True)
     weights: Array | None = field(kw_only=True)
     splits: "Splits" = field(kw_only=True)
+    whole: bool = field(kw_only=True)
     layout: Layout | None = field(default=None, kw_only=True)  # kept only for cross-validation
 
     def defaults(self, chosen: Settings) -> Settings:
         rows, numbers = len(self.training), len(self.codec.encoding.numbers)
-        return defaults.for_table(chosen, rows, numbers, self.codec.labels, bool(self.validation))
+        return defaults.for_table(chosen, rows, numbers, self.codec.labels, self.whole)
 
     def tailored(self, settings: Settings) -> Self:
         ramped = self.codec.encoding.with_ramps(
@@ -200,7 +201,7 @@ def problem_of(layout: Layout, tested: Array) -> TableProblem:
         weights = None if weights is None else np.pad(weights, (0, len(extra)), constant_values=1)
     blank = Examples(readings[:0])
     return TableProblem(
-        codec, blank, readings=readings, truth=truth, weights=weights, splits=splits
+        codec, blank, readings=readings, truth=truth, weights=weights, splits=splits, whole=layout.whole
     ).coded(codec)
 
 
