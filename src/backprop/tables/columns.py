@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -58,6 +58,7 @@ class Cells:
     codes: Array
     lines: Array
 
+    @cached_property
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.words))
 
@@ -166,7 +167,7 @@ class Typist:
         """ "number", "date" or "time", whichever most rows look like; None if none does."""
         if kind is not None:
             return "time" if self._trained(cells.name).get("clock") else kind
-        counts = cells.counts()
+        counts = cells.counts
         rows = {"number": 0, "date": 0, "time": 0}
         for shape, members in groups.items():
             if "9" in shape:
@@ -238,7 +239,7 @@ class Typist:
         self, cells: Cells, words: list[str], stray: Array, good: Array, sort: str
     ) -> bool:
         """Whether the words among the values are too many to be slips."""
-        counts = cells.counts()
+        counts = cells.counts
         rows = counts[stray].sum()
         share = rows / (rows + counts[good].sum())
         if not good.any():
@@ -288,7 +289,7 @@ class Typist:
         )
 
     def _text(self, cells: Cells, words: list[str], quiet: bool = False) -> Column:
-        counts = cells.counts().tolist()
+        counts = cells.counts.tolist()
         habits = self._trained(cells.name) if self.trained else categories.habits(words, counts)
         if habits:
             self._decide(cells.name, **habits)

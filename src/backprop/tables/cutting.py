@@ -58,7 +58,7 @@ class Cutter:
 
     def _has_late_quote(self, text: Array) -> bool:
         spaces = np.flatnonzero((text[:-1] == ord(" ")) & (text[1:] == ord('"')))
-        return bool(np.isin(text[spaces - 1], [ord(" "), ord("\n"), ord(self.separator)]).any())
+        return not {ord(" "), ord("\n"), ord(self.separator)}.isdisjoint(text[spaces - 1].tolist())
 
     def _parse(self, data: bytes) -> tuple[Any, list[Any]]:
         odd: list[Any] = []

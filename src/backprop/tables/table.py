@@ -100,7 +100,8 @@ class Column:
         """How each number was written, if the column has at most 1000 different ones."""
         if self.kind != "number":
             return {}
-        distinct = np.unique(self.values[~np.isnan(self.values)])
+        ordered = np.sort(self.values[~np.isnan(self.values)])  # np.unique imports numpy.ma
+        distinct = np.append(ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]])
         if len(distinct) > MAX_SPELLINGS:
             return {}
         written = self.written()
