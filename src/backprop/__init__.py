@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from backprop.model import Model as Model
     from backprop.model import load as load
     from backprop.tasks.approx import approx as approx
+    from backprop.tasks.reading import read as read
     from backprop.tasks.sweeping import sweep as sweep
 
 _HOMES = {
@@ -53,6 +54,7 @@ _HOMES = {
     "letters": "letters",
     "model": "Model load",
     "tasks.approx": "approx",
+    "tasks.reading": "read",
     "tasks.sweeping": "sweep",
 }
 _EXPORTS = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -1,0 +1,163 @@
+"""Finding and erasing what is printed on the paper: boxes, combs, squares and ruled lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from backprop.core.arrays import Array
+from backprop.images.ink import AROUND
+
+MOST_TILT = 24  # degrees
+SHORTEST = 14  # pixels along a box's side
+MOST_PIECES = 400  # the largest are searched for lines
+
+
+def tilt(mask: Array) -> float:
+    """The angle, in degrees clockwise, at which the ink falls into the fewest rows and columns."""
+    points = np.array(np.nonzero(mask), np.float32)
+    random = np.random.default_rng(0)
+    y, x = points[:, random.integers(points.shape[1], size=min(points.shape[1], 3000))]
+    # Jittered, or the pixel grid itself would be the sharpest ruling.
+    y, x = (along + random.random(len(along), np.float32) for along in (y, x))
+    best, reach = 0.0, 2 * sum(mask.shape)
+    for span, step, band in ((MOST_TILT, 1.5, max(mask.shape) / 150 + 1), (1.5, 0.15, 1)):
+        angles = best + np.arange(-span, span + step / 2, step)
+        cos, sin = (f(np.radians(angles), dtype=np.float32)[:, None] for f in (np.cos, np.sin))
+        starts, sharpness = np.arange(len(angles))[:, None] * reach, np.zeros(len(angles))
+        for along in (y * cos - x * sin, x * cos + y * sin):
+            bins = ((along + reach // 2) / band).astype(int) + starts
+            counts = np.bincount(bins.ravel(), minlength=len(angles) * reach)
+            sharpness += (counts.reshape(len(angles), reach) ** 2).sum(axis=1)
+        best = float(angles[sharpness.argmax()])
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A thin, straight run of ink from left to right. Upright ones are found in the transpose."""
+
+    along: Array  # its columns
+    centre: Array  # its row at each
+    thickness: float
+
+    def meets(self, other: "Line", reach: float) -> bool:
+        """Whether an upright line crosses this one, or comes within `reach` of it."""
+        row = np.interp(other.centre.mean(), self.along, self.centre)
+        column = np.interp(row, other.along, other.centre)
+        return bool(
+            self.along[0] - reach <= column <= self.along[-1] + reach
+            and other.along[0] - reach <= row <= other.along[-1] + reach
+        )
+
+
+def printed(mask: Array) -> tuple[list[Line], list[Line]]:
+    """The level and the upright lines of a page that has been turned straight."""
+    level: list[Line] = []
+    upright: list[Line] = []
+    labels, _ = ndimage.label(ndimage.maximum_filter(mask, 3), AROUND)
+    places = list(enumerate(ndimage.find_objects(labels), 1))
+    for number, place in sorted(places, key=lambda p: -labels[p[1]].size)[:MOST_PIECES]:
+        height, width = labels[place].shape
+        if min(height, width) < SHORTEST:
+            continue
+        piece, (top, left) = mask[place] & (labels[place] == number), (s.start for s in place)
+        side = min(height, width)
+        length = int(np.clip(0.5 * side, SHORTEST - 4, max(mask.shape) / 12 + SHORTEST))
+        if not (rows := _lines(piece, length, 0.12 * side, top, left)):
+            continue
+        walls = _lines(piece.T, length, 0.25 * side, left, top)
+        rules = [line for line in rows if len(line.along) >= 2.2 * height]
+        if len(across := [line for line in rows if len(line.along) >= 0.7 * mask.shape[1]]) >= 3:
+            rules = across
+        rows, walls = _framing(rows, walls, side)
+        level += {*rows, *rules}
+        upright += walls
+    return level, upright
+
+
+def _framing(rows: list[Line], walls: list[Line], side: int) -> tuple[list[Line], list[Line]]:
+    """The lines that close rectangles: each meets two of the other kind."""
+    usual = np.median([line.thickness for line in rows])
+    # The walls of neighbouring boxes may run together. What is thicker still is a tall 1.
+    walls = [wall for wall in walls if wall.thickness <= 2 * usual + 4]
+    reach = min(0.06 * side, 4 * usual) + 2
+    meetings = np.array([[row.meets(wall, reach) for wall in walls] for row in rows], bool)
+    for _ in range(3):
+        meetings &= (meetings.sum(axis=0) >= 2) & (meetings.sum(axis=1, keepdims=True) >= 2)
+    walls = [walls[n] for n in np.flatnonzero(meetings.any(axis=0))]
+    rows = [rows[n] for n in np.flatnonzero(meetings.any(axis=1))]
+    # A short line halfway up the walls is a stroke, such as the top of a wide 7.
+    ends = np.array([end for wall in walls for end in wall.along[[0, -1]]])
+    rows = [
+        row
+        for row in rows
+        if len(row.along) > 1.5 * side
+        or np.abs(ends - row.centre.mean()).min() <= 2 * reach + usual
+        or len(rows) > 4
+    ]
+    # The loop of a square 6 or 9 closes a rectangle too, but a small one.
+    if (
+        not walls
+        or min(max(len(line.along) for line in kind) for kind in (rows, walls)) < 0.6 * side
+    ):
+        return [], []
+    return rows, walls
+
+
+def _lines(piece: Array, length: int, thickest: float, top: int, left: int) -> list[Line]:
+    # A pixel of slack up and down, and across small gaps.
+    slack = ndimage.maximum_filter(piece, 3)
+    starts = ndimage.minimum_filter1d(slack, length | 1, axis=1, mode="constant")
+    labels, _ = ndimage.label(ndimage.maximum_filter1d(starts, length | 1, axis=1), AROUND)
+    lines = []
+    for number, place in enumerate(ndimage.find_objects(labels), 1):
+        run = (labels[place] == number) & piece[place]
+        first, last = run.argmax(axis=0), len(run) - 1 - run[::-1].argmax(axis=0)
+        counts, along = (last - first + 1) * run.any(axis=0), np.arange(run.shape[1])
+        if np.count_nonzero(counts) < 0.7 * len(counts):
+            continue
+        thickness = float(np.percentile(counts[counts > 0], 25))
+        plain = (counts > 0) & (counts <= thickness + 1)  # where no stroke touches it
+        if thickness > min(thickest, len(along) / 4) or plain.sum() < 4:
+            continue
+        centres = (first + last)[plain] / 2
+        # A long line may bend with the page.
+        curve = np.polynomial.Polynomial.fit(along[plain], centres, 1 + (len(along) > 4 * length))
+        if np.percentile(np.abs(curve(along[plain]) - centres), 85) <= 0.7 + 0.004 * len(along):
+            centre = curve(along) + top + place[0].start
+            lines.append(Line(along + left + place[1].start, centre, thickness))
+    return lines
+
+
+def erased(ink: Array, mask: Array, level: list[Line], upright: list[Line]) -> Array:
+    """The ink without those lines, except where a stroke crosses one or lies along it."""
+    ruled: Array = np.zeros(ink.shape, bool)
+    bands = []
+    for lines, turned in ((level, False), (upright, True)):
+        view = ruled.T if turned else ruled
+        for line in lines:
+            half = line.thickness / 2 + 1
+            along = np.arange(line.along[0] - 2, line.along[-1] + 3).clip(0, view.shape[1] - 1)
+            offsets = np.linspace(-half, half, int(2 * half) + 2)[:, None]
+            rows = np.interp(along, line.along, line.centre) + offsets
+            rows = rows.round().astype(int).clip(0, len(view) - 1)
+            view[rows, along] = True
+            bands.append((turned, rows, along))
+    strokes, clean = mask & ~ruled, np.where(ruled, 0, ink)
+    for turned, rows, along in bands:
+        beside, source, target = (a.T if turned else a for a in (strokes, ink, clean))
+        above, below = (
+            beside[(edge + step).clip(0, len(beside) - 1), along]
+            & beside[(edge + 2 * step).clip(0, len(beside) - 1), along]
+            for edge, step in ((rows[0], -1), (rows[-1], 1))
+        )
+        # A stroke may cross at a slant, so it need not leave in the column where it came in.
+        near_above, near_below = (
+            ndimage.maximum_filter1d(a, len(rows) | 1) for a in (above, below)
+        )
+        upper = np.arange(len(rows))[:, None] < len(rows) / 2
+        kept = np.where(upper, above, below) | (near_above & near_below)
+        columns = np.broadcast_to(along, rows.shape)
+        target[rows[kept], columns[kept]] = source[rows[kept], columns[kept]]
+    return clean
