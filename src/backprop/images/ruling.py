@@ -41,6 +41,9 @@ class Line:
     centre: Array  # its row at each
     thickness: float
 
+    def __len__(self) -> int:
+        return len(self.along)
+
     def meets(self, other: "Line", reach: float) -> bool:
         """Whether an upright line crosses this one, or comes within `reach` of it."""
         row = np.interp(other.centre.mean(), self.along, self.centre)
@@ -67,8 +70,8 @@ def printed(mask: Array) -> tuple[list[Line], list[Line]]:
         if not (rows := _lines(piece, length, 0.12 * side, top, left)):
             continue
         walls = _lines(piece.T, length, 0.25 * side, left, top)
-        rules = [line for line in rows if len(line.along) >= 2.2 * height]
-        if len(across := [line for line in rows if len(line.along) >= 0.7 * mask.shape[1]]) >= 3:
+        rules = [line for line in rows if len(line) >= 2.2 * height]
+        if len(across := [line for line in rows if len(line) >= 0.7 * mask.shape[1]]) >= 3:
             rules = across
         rows, walls = _framing(rows, walls, side)
         level += {*rows, *rules}
@@ -78,31 +81,33 @@ def printed(mask: Array) -> tuple[list[Line], list[Line]]:
 
 def _framing(rows: list[Line], walls: list[Line], side: int) -> tuple[list[Line], list[Line]]:
     """The lines that close rectangles: each meets two of the other kind."""
-    usual = np.median([line.thickness for line in rows])
+    longest = max(rows, key=len)
+    # The loop of a square 6 or 9 closes a rectangle too, but a small one.
+    if not walls or min(len(longest), max(map(len, walls))) < 0.6 * side:
+        return [], []
+    usual, tallest = longest.thickness, max(map(len, walls))
     # The walls of neighbouring boxes may run together. What is thicker still is a tall 1.
-    walls = [wall for wall in walls if wall.thickness <= 2 * usual + 4]
-    reach = min(0.06 * side, 4 * usual) + 2
-    meetings = np.array([[row.meets(wall, reach) for wall in walls] for row in rows], bool)
-    for _ in range(3):
-        meetings &= (meetings.sum(axis=0) >= 2) & (meetings.sum(axis=1, keepdims=True) >= 2)
-    walls = [walls[n] for n in np.flatnonzero(meetings.any(axis=0))]
-    rows = [rows[n] for n in np.flatnonzero(meetings.any(axis=1))]
+    walls = [
+        wall
+        for wall in walls
+        if wall.thickness <= 2 * usual + 4 and len(wall) >= min(0.8 * tallest, 40 * usual + 60)
+    ]
     # A short line halfway up the walls is a stroke, such as the top of a wide 7.
-    ends = np.array([end for wall in walls for end in wall.along[[0, -1]]])
+    reach = min(0.06 * side, 4 * usual) + 2
+    ends = [end for wall in walls for end in wall.along[[0, -1]]]
     rows = [
         row
         for row in rows
-        if len(row.along) > 1.5 * side
-        or np.abs(ends - row.centre.mean()).min() <= 2 * reach + usual
-        or len(rows) > 4
+        if len(row) > min(1.5 * side, 0.9 * len(longest), 40 * usual + 60)
+        or any(abs(end - row.centre.mean()) <= reach + usual for end in ends)
     ]
-    # The loop of a square 6 or 9 closes a rectangle too, but a small one.
-    if (
-        not walls
-        or min(max(len(line.along) for line in kind) for kind in (rows, walls)) < 0.6 * side
-    ):
-        return [], []
-    return rows, walls
+    meetings = np.array([[row.meets(wall, reach) for wall in walls] for row in rows], bool)
+    for _ in range(3):
+        meetings &= (meetings.sum(axis=0) >= 2) & (meetings.sum(axis=1, keepdims=True) >= 2)
+    return (
+        [rows[n] for n in np.flatnonzero(meetings.any(axis=1))],
+        [walls[n] for n in np.flatnonzero(meetings.any(axis=0))],
+    )
 
 
 def _lines(piece: Array, length: int, thickest: float, top: int, left: int) -> list[Line]:

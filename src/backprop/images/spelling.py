@@ -1,9 +1,10 @@
 """Which marks of a row make one digit. The network decides: the best reading is the surest."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,9 +15,14 @@ from backprop.images.marks import Mark
 Judge: TypeAlias = Callable[[Array], Array]
 
 SURE = 0.9
-MOST_PARTS = 6  # in one digit
+LEGIBLE_SLICE = 0.6
+MOST_PARTS = 7  # in one digit
 # Costs, on the scale of -log(probability).
-EACH, CUT, GAP, STUNTED, SKIPPED = 0.25, 0.7, 6.0, 8.0, 12.0
+EACH = 0.25  # digit, so that the halves of a broken 0 are not two 1s
+CUT = 0.5  # through ink
+GAP = 6.0  # inside a digit, for a gap as wide as the row is tall
+STUNTED, WIDE = 8.0, 2.0  # for a digit out of proportion with its row
+SKIPPED = 3.0  # for a small mark that is taken for dirt
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,14 @@ class Symbol:
     @property
     def confidence(self) -> float:
         return 0.0 if self.probabilities is None else float(self.probabilities.max())
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+    mark: Mark
+    cut: bool  # whether it begins or ends inside a mark
+    cost: float  # of its shape alone
 
 
 def judged(marks: Sequence[Mark], judge: Judge) -> list[Symbol]:
@@ -70,45 +84,52 @@ def _is_dash(mark: Mark, tall: list[Mark], height: float) -> bool:
 
 def _digits(marks: list[Mark], height: float, judge: Judge) -> list[Symbol]:
     """The cheapest way to gather neighbouring parts into digits, by dynamic programming."""
+    seen = dict(zip(marks, judged(marks, judge), strict=True))
     parts: list[tuple[Mark, Mark]] = []  # each with the mark that it was cut from
-    alone = dict(zip(marks, judged(marks, judge), strict=True))
-    for mark, symbol in alone.items():
+    for mark, symbol in seen.items():
         doubt = symbol.confidence < SURE or mark.width > 1.5 * height
         parts += [(part, mark) for part in (_slices(mark, height) if doubt else [mark])]
-    spans, costs = {}, {}
-    for start in range(len(parts)):
-        reach, gaps = parts[start][0].box[2], 0.0
-        for stop in range(start + 1, len(parts) + 1):
-            part, source = parts[stop - 1]
-            gaps += max(part.box[0] - reach, 0) / height
-            reach = max(reach, part.box[2])
-            cut = [0 < n < len(parts) and parts[n - 1][1] is parts[n][1] for n in (start, stop)]
-            if parts[start][1] is source and not any(cut):
-                spans[start, stop] = source
-            elif (
-                gaps <= 0.35
-                and stop - start <= MOST_PARTS
-                and reach - parts[start][0].box[0] <= 1.5 * height
-            ):
-                spans[start, stop] = Mark.of(part for part, _ in parts[start:stop])
-            elif parts[start][1] is not source:
-                break
-            costs[start, stop] = EACH + GAP * gaps + CUT * cut[1]
-    fresh = [mark for mark in spans.values() if mark not in alone]
-    alone |= zip(fresh, judged(fresh, judge), strict=True)
+    spans = list(_spans(parts, height))
+    fresh = [span.mark for span in spans if span.mark not in seen]
+    seen |= zip(fresh, judged(fresh, judge), strict=True)
 
-    best: dict[int, tuple[float, list[Symbol]]] = {0: (0.0, [])}
-    for (start, stop), mark in spans.items():
-        if start not in best:
+    best: dict[int, tuple[float, list[Symbol]]] = {0: (0.0, [])}  # for the first n parts
+    for start, stop, mark, cut, cost in spans:
+        symbol = seen[mark]
+        # Any scribble has a slice that looks like a digit, so all of its slices have to.
+        if start not in best or (cut and symbol.confidence < LEGIBLE_SLICE):
             continue
-        (spent, symbols), symbol = best[start], alone[mark]
-        shortfall = max(0.65 - mark.height / height, 0)
-        cost = costs[start, stop] - math.log(symbol.confidence) + STUNTED * shortfall
-        options = [(spent + cost, [*symbols, symbol])]
+        spent, symbols = best[start]
+        options = [(spent + cost - math.log(symbol.confidence), [*symbols, symbol])]
         if mark.height < 0.45 * height and mark in marks:
-            options.append((spent + SKIPPED * (mark.size / height) ** 2 / 4, symbols))
+            options.append((spent + SKIPPED * (mark.size / height) ** 2, symbols))
         best[stop] = min([*options, best.get(stop, (math.inf, []))], key=lambda option: option[0])
     return best[len(parts)][1]
+
+
+def _spans(parts: list[tuple[Mark, Mark]], height: float) -> Iterator[Span]:
+    """Each run of parts that could be one digit, in the order of their starts."""
+    cut = [False, *(a[1] is b[1] for a, b in pairwise(parts)), False]
+    for start, (first, origin) in enumerate(parts):
+        reach, gaps = first.box[2], 0.0
+        for stop, (part, source) in enumerate(parts[start:], start + 1):
+            gaps += max(part.box[0] - reach, 0) / height
+            reach = max(reach, part.box[2])
+            sliced = cut[start] or cut[stop]
+            if source is origin and not sliced:
+                mark = source
+            elif (
+                gaps <= 0.35 and stop - start <= MOST_PARTS and reach - first.box[0] <= 1.5 * height
+            ):
+                mark = Mark.of(part for part, _ in parts[start:stop])
+            elif source is origin:
+                continue
+            else:
+                break
+            cost = (
+                EACH + GAP * gaps + CUT * cut[stop] + STUNTED * max(0.65 - mark.height / height, 0)
+            )
+            yield Span(start, stop, mark, sliced, cost + WIDE * max(mark.width / height - 1.2, 0))
 
 
 def _slices(mark: Mark, height: float) -> list[Mark]:
@@ -125,7 +146,7 @@ def _slices(mark: Mark, height: float) -> list[Mark]:
     margin = max(int(0.14 * height), 1)
     crossed[:margin] = crossed[-margin:] = np.inf
     cuts = []
-    while crossed[cut := int(crossed.argmin())] <= min(2.8 * mark.pen, 0.5 * height):
+    while crossed[cut := int(crossed.argmin())] <= min(4 * mark.pen, 0.6 * height):
         cuts.append(cut)
         crossed[max(cut - margin, 0) : cut + margin + 1] = np.inf
     numbers = np.digitize(columns, sorted(cuts))
