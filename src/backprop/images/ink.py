@@ -1,7 +1,7 @@
 """Telling ink from paper, whichever is darker and however the light falls."""
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 from scipy import ndimage
 
 from backprop.core.arrays import Array
@@ -15,14 +15,18 @@ AROUND = np.ones((3, 3), bool)
 
 def darkness(grey: Image.Image) -> tuple[Array, float]:
     """How much of the paper's light each pixel lacks, 0 to 1, and how much noise alone may lack."""
-    if not _is_dark_on_light(grey):
-        grey = grey.point(range(255, -1, -1))
+    fine = grey if max(grey.size) <= TINY else _small(grey, 420).filter(ImageFilter.BoxBlur(1))
+    if not _is_dark_on_light(fine):
+        grey, fine = ImageOps.invert(grey), ImageOps.invert(fine)
     if max(grey.size) <= TINY:
         values = np.asarray(grey, np.float32)
         paper = np.percentile(border(values), 75)
         grain = np.median(np.abs(np.diff(border(values)))) / max(paper, 1)
         return (1 - values / max(paper, 1)).clip(0), min(2 * float(grain), 0.2)
-    values, paper = np.asarray(grey, np.float32), _paper(grey)
+    values, paper = (
+        np.asarray(grey, np.float32),
+        np.asarray(_paper(fine).resize(grey.size, BILINEAR)),
+    )
     brightest = max(float(paper.max()), 1.0)
     ink = (paper - values) / np.maximum(paper, brightest / 2)
     ink[paper < brightest / 4] = 0  # the table under the page
@@ -42,50 +46,53 @@ def _floor(ink: Array) -> tuple[float, float]:
 
 
 def _small(grey: Image.Image, side: int) -> Image.Image:
-    return grey.resize(within(grey.size, side), BOX) if max(grey.size) > side else grey
+    """No more pixels than a square of that side has."""
+    longest = int(side * (max(grey.size) / min(grey.size)) ** 0.5)
+    return grey.resize(within(grey.size, longest), BOX) if max(grey.size) > longest else grey
 
 
-def _is_dark_on_light(grey: Image.Image) -> bool:
-    """The border is paper, unless the fine detail says otherwise, as for a page on a dark table."""
-    small = _small(grey, 96)
-    values = np.asarray(small, np.float32)
-    edge = border(values)
-    light_border = (
-        edge.mean() + np.median(edge) >= values.mean() + (values.min() + values.max()) / 2
-    )
-    if max(grey.size) <= TINY:
-        return bool(light_border)
+def _is_dark_on_light(fine: Image.Image) -> bool:
+    """The border is paper, unless the thin lines say otherwise, as for a page on a dark table."""
+    values = np.asarray(_small(fine, 96), np.float32)
+    edge, middle = border(values), (values.min() + values.max()) / 2
+    light_border = bool(edge.mean() + np.median(edge) >= values.mean() + middle)
     dark = light = 0.0
-    small = _small(grey, int(96 * (max(grey.size) / min(grey.size)) ** 0.5))
-    while min(small.size) >= 8:
-        detail = np.asarray(small, np.float32) - np.asarray(
-            small.filter(ImageFilter.MedianFilter(5))
-        )
-        cubes = detail * detail * detail
-        dark, light = dark - cubes[cubes < 0].sum(), light + cubes[cubes > 0].sum()
-        small = small.reduce(2)
+    while max(fine.size) > TINY / 2 and min(fine.size) > 4:
+        values = np.asarray(fine, np.float32)
+        for v in (values, values.T):
+            valleys = np.minimum(v[:-4], v[4:]) - v[2:-2]
+            ridges = v[2:-2] - np.maximum(v[:-4], v[4:])
+            dark, light = dark + _sharp(valleys.clip(0)).sum(), light + _sharp(ridges.clip(0)).sum()
+        fine = fine.reduce(2)
     return bool(light <= 3 * dark if light_border else dark > 3 * light)
 
 
-def _paper(grey: Image.Image) -> Array:
+def _sharp(steps: Array) -> Array:
+    """A weight in which a few strong steps outdo any number of slight ones."""
+    weights: Array = np.square(np.square(steps))
+    return weights
+
+
+def _paper(fine: Image.Image) -> Image.Image:
     """The page without its writing: a closing fills in whatever dark thing its window can span.
 
-    The window is the smallest that takes out the sharp edges, so that shadows count as paper.
+    The window is halved while it still takes out most sharp edges, so that shadows count as paper.
     """
-    small = np.asarray(
-        _small(grey, int(128 * (max(grey.size) / min(grey.size)) ** 0.5)), np.float32
-    )
-    window, paper, spare, sharpest = max(int(0.6 * min(small.shape)), 3), small, small, 0.0
-    while window >= max(min(small.shape) // 8, 3):
-        closed = ndimage.grey_closing(small, size=window | 1)
-        edges = sum(float(np.square(np.diff(closed - small, axis=n) ** 2).sum()) for n in (0, 1))
-        if edges < 0.9 * sharpest:
+    thumbnail, values = _small(fine, 96), np.asarray(fine, np.float32)
+    edges = sum(_sharp(np.diff(values, axis=n, prepend=values.take([0], n))) for n in (0, 1))
+    edges = np.asarray(Image.fromarray(np.asarray(edges)).resize(thumbnail.size, BOX))
+    small = np.asarray(thumbnail, np.float32)
+    steps = ndimage.morphological_gradient(small, 3)
+    papers, removed = [], []
+    for halvings in range(5):
+        paper = ndimage.grey_closing(small, max(int(0.6 * min(small.shape)) >> halvings, 3) | 1)
+        removed.append(edges[ndimage.morphological_gradient(paper, 3) < steps / 2].sum())
+        if removed[-1] < 0.6 * removed[0]:
             break
-        # One size up from the last that passed, for where strokes cross.
-        paper, sharpest = (spare if sharpest else closed), max(sharpest, edges)
-        spare, window = closed, window // 2
-    paper = ndimage.minimum_filter(paper, 3)  # or enlarging would draw a line along each shadow
-    return np.asarray(Image.fromarray(paper).resize(grey.size, BILINEAR))
+        papers.append(paper)
+    # Twice the last window that would do, for where strokes cross. Its dark parts are widened a
+    # little, or enlarging would draw a line along each shadow.
+    return Image.fromarray(ndimage.minimum_filter(papers[max(len(papers) - 2, 0)], 3))
 
 
 def strength(ink: Array, noise: float) -> float:

@@ -146,7 +146,7 @@ def _without_ruling(
     level, upright = ruling.printed(solid)
     if not level:
         return ink, mask, 0.0
-    clean = ruling.erased(straight, straight > max(0.4 * pen, noise), level, upright)
+    clean = ruling.erased(straight, level, upright, max(0.4 * pen, noise))
     # What is left of a line's soft edges is not a faint pen.
     rest = max(inks.strength(clean, noise), 0.5 * pen)
     return clean, inks.inked(clean, noise, rest), tilt
@@ -224,7 +224,7 @@ def _linked(marks: Sequence[Mark], links: Array) -> list[list[Mark]]:
     return groups
 
 
-def mended(marks: list[Mark]) -> list[Mark]:
+def mended(marks: list[Mark], eager: bool) -> list[Mark]:
     """Joins the pieces of a broken digit that lie one above another."""
     while len(marks) > 1:
         widths, heights, across, down = _spans(marks)
@@ -232,12 +232,12 @@ def mended(marks: list[Mark]) -> list[Mark]:
         links = (
             (across >= 0.4 * np.minimum.outer(widths, widths))
             & (down < 0.55 * np.maximum.outer(heights, heights))
-            & (-down <= 0.18 * np.maximum.outer(sizes, sizes))
+            & (-down <= (0.4 if eager else 0.18) * np.maximum.outer(sizes, sizes))
             & (np.maximum.outer(widths, widths) < 2.5 * np.add.outer(heights, heights))
         )
-        # Two whole digits of neighbouring rows may come as close.
-        whole = heights >= 0.8 * np.percentile(heights, 70)
-        links &= ~np.outer(whole, whole) | (whole.sum() < 6) | (-down <= 2)
+        if not eager:  # two whole digits of neighbouring rows may come as close
+            whole = heights >= 0.8 * np.percentile(heights, 70)
+            links &= ~np.outer(whole, whole) | (whole.sum() < 6)
         groups = _linked(marks, links)
         if len(groups) == len(marks):
             break
@@ -245,9 +245,9 @@ def mended(marks: list[Mark]) -> list[Mark]:
     return marks
 
 
-def rows_of(page: Page) -> list[list[Mark]]:
+def rows_of(page: Page, eager: bool = False) -> list[list[Mark]]:
     """The rows of writing from the top, each from the left."""
-    marks = mended(page.marks)
+    marks = mended(page.marks, eager)
     shortest = max(SHORTEST, max(page.before) / 100)
     heights = np.array([m.height * (m.height >= shortest and m.size > 2.2 * m.pen) for m in marks])
     if not heights.any():

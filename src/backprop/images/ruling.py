@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from backprop.core.arrays import Array
+from backprop.core.arrays import Array, Shape
 from backprop.images.ink import AROUND
 
 MOST_TILT = 24  # degrees
@@ -44,6 +44,13 @@ class Line:
     def __len__(self) -> int:
         return len(self.along)
 
+    def band(self, shape: Shape) -> tuple[Array, Array]:
+        """The rows and the columns of its pixels, with a pixel to spare on each side."""
+        along = np.arange(self.along[0] - 2, self.along[-1] + 3).clip(0, shape[1] - 1)
+        offsets = np.arange(round(self.thickness) + 2)[:, None] - (round(self.thickness) + 1) / 2
+        rows = np.interp(along, self.along, self.centre) + offsets
+        return np.floor(rows + 0.5).astype(int).clip(0, shape[0] - 1), along
+
     def meets(self, other: "Line", reach: float) -> bool:
         """Whether an upright line crosses this one, or comes within `reach` of it."""
         row = np.interp(other.centre.mean(), self.along, self.centre)
@@ -66,7 +73,7 @@ def printed(mask: Array) -> tuple[list[Line], list[Line]]:
             continue
         piece, (top, left) = mask[place] & (labels[place] == number), (s.start for s in place)
         side = min(height, width)
-        length = int(np.clip(0.5 * side, SHORTEST - 4, max(mask.shape) / 12 + SHORTEST))
+        length = int(np.clip(0.5 * side, SHORTEST - 4, max(mask.shape) / 30 + SHORTEST))
         if not (rows := _lines(piece, length, 0.12 * side, top, left)):
             continue
         walls = _lines(piece.T, length, 0.25 * side, left, top)
@@ -135,34 +142,29 @@ def _lines(piece: Array, length: int, thickest: float, top: int, left: int) -> l
     return lines
 
 
-def erased(ink: Array, mask: Array, level: list[Line], upright: list[Line]) -> Array:
+def erased(ink: Array, level: list[Line], upright: list[Line], faintest: float) -> Array:
     """The ink without those lines, except where a stroke crosses one or lies along it."""
-    ruled: Array = np.zeros(ink.shape, bool)
-    bands = []
-    for lines, turned in ((level, False), (upright, True)):
-        view = ruled.T if turned else ruled
-        for line in lines:
-            half = line.thickness / 2 + 1
-            along = np.arange(line.along[0] - 2, line.along[-1] + 3).clip(0, view.shape[1] - 1)
-            offsets = np.linspace(-half, half, int(2 * half) + 2)[:, None]
-            rows = np.interp(along, line.along, line.centre) + offsets
-            rows = rows.round().astype(int).clip(0, len(view) - 1)
-            view[rows, along] = True
-            bands.append((turned, rows, along))
-    strokes, clean = mask & ~ruled, np.where(ruled, 0, ink)
+    cover: Array = np.zeros(ink.shape, np.uint8)  # how many lines each pixel is in
+    bands = [(False, *line.band(ink.shape)) for line in level]
+    bands += [(True, *line.band(ink.T.shape)) for line in upright]
     for turned, rows, along in bands:
-        beside, source, target = (a.T if turned else a for a in (strokes, ink, clean))
+        (cover.T if turned else cover)[rows, along] += 1
+    clean = np.where(cover, 0, ink)
+    strokes = clean > faintest
+    for turned, rows, along in bands:
+        beside, source, target, lines = (a.T if turned else a for a in (strokes, ink, clean, cover))
         above, below = (
             beside[(edge + step).clip(0, len(beside) - 1), along]
             & beside[(edge + 2 * step).clip(0, len(beside) - 1), along]
             for edge, step in ((rows[0], -1), (rows[-1], 1))
         )
         # A stroke may cross at a slant, so it need not leave in the column where it came in.
-        near_above, near_below = (
-            ndimage.maximum_filter1d(a, len(rows) | 1) for a in (above, below)
-        )
+        crossed = ndimage.maximum_filter1d([above, below], len(rows) | 1).all(axis=0)
+        weights = source[rows, along].sum(axis=0)
+        heavy = weights > 1.25 * np.median(weights) + 2 * faintest
+        heavy &= ndimage.maximum_filter1d(lines[rows, along].max(axis=0), 5) == 1
         upper = np.arange(len(rows))[:, None] < len(rows) / 2
-        kept = np.where(upper, above, below) | (near_above & near_below)
+        kept = np.where(upper, above, below) | crossed | heavy
         columns = np.broadcast_to(along, rows.shape)
         target[rows[kept], columns[kept]] = source[rows[kept], columns[kept]]
     return clean

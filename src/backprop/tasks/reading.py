@@ -104,7 +104,13 @@ def read(image: Any, model: Model | PathLike | None = None) -> Reading:
 
 def _symbols(page: Page, model: Model) -> list[list[Symbol]]:
     judge = partial(probabilities, model)
-    rows = [row for marks in rows_of(page) if (row := spell(marks, judge))]
+
+    def spelled(eager: bool) -> list[list[Symbol]]:
+        return [row for marks in rows_of(page, eager) if (row := spell(marks, judge))]
+
+    rows = spelled(eager=False)
+    if len(rows) > 1 and _sureness(rows) < SURE:  # perhaps one row, with a scratch along it
+        rows = max(rows, spelled(eager=True), key=_sureness)
     symbols = [symbol for row in rows for symbol in row]
     # Strokes may be so broken that only the whole page shows them to be one digit.
     if len(page.marks) > 1 and symbols:
@@ -117,6 +123,10 @@ def _symbols(page: Page, model: Model) -> list[list[Symbol]]:
             if one.confidence >= SURE and not (sure and len(symbols) == len(page.marks) > 3):
                 return [[one]]
     return rows
+
+
+def _sureness(rows: list[list[Symbol]]) -> float:
+    return float(np.mean([s.confidence for row in rows for s in row if s.confidence] or 0))
 
 
 def probabilities(model: Model, frames: Array) -> Array:
