@@ -9,6 +9,7 @@ from backprop.images.pictures import border, within
 
 TINY = 48  # pixels; so small a picture is a cut-out, with no room for shadows or a table
 FAINTEST = 0.06  # ink takes away at least this share of the paper's light
+SLIGHTEST = 3  # grey levels from one pixel to the next that make an edge
 BOX, BILINEAR = Image.Resampling.BOX, Image.Resampling.BILINEAR
 AROUND = np.ones((3, 3), bool)
 
@@ -56,6 +57,8 @@ def _is_dark_on_light(fine: Image.Image) -> bool:
     values = np.asarray(_small(fine, 96), np.float32)
     edge, middle = border(values), (values.min() + values.max()) / 2
     light_border = bool(edge.mean() + np.median(edge) >= values.mean() + middle)
+    if max(fine.size) <= TINY or _are_strokes((values < middle) == light_border):
+        return light_border
     dark = light = 0.0
     while max(fine.size) > TINY / 2 and min(fine.size) > 4:
         values = np.asarray(fine, np.float32)
@@ -65,6 +68,15 @@ def _is_dark_on_light(fine: Image.Image) -> bool:
             dark, light = dark + _sharp(valleys.clip(0)).sum(), light + _sharp(ridges.clip(0)).sum()
         fine = fine.reduce(2)
     return bool(light <= 3 * dark if light_border else dark > 3 * light)
+
+
+def _are_strokes(mask: Array) -> bool:
+    """Whether the mask is lines rather than a sheet, once any writing in it is filled in."""
+    mask = np.pad(ndimage.grey_closing(mask, 5), 1)
+    outline = np.count_nonzero(np.diff(mask, axis=0)) + np.count_nonzero(np.diff(mask, axis=1))
+    narrower = min(np.count_nonzero(mask.any(axis=n)) for n in (0, 1))
+    # Twice the area over the outline is a line's width, and half of a square's.
+    return bool(0.04 * narrower * outline < mask.sum() < 0.15 * narrower * outline)
 
 
 def _sharp(steps: Array) -> Array:
@@ -79,8 +91,9 @@ def _paper(fine: Image.Image) -> Image.Image:
     The window is halved while it still takes out most sharp edges, so that shadows count as paper.
     """
     thumbnail, values = _small(fine, 96), np.asarray(fine, np.float32)
-    edges = sum(_sharp(np.diff(values, axis=n, prepend=values.take([0], n))) for n in (0, 1))
-    edges = np.asarray(Image.fromarray(np.asarray(edges)).resize(thumbnail.size, BOX))
+    edges = np.add(*(_sharp(np.diff(values, axis=n, prepend=values.take([0], n))) for n in (0, 1)))
+    edges = edges * (edges > max(SLIGHTEST**4, 400 * np.median(edges[::7, ::7])))  # over the grain
+    edges = np.asarray(Image.fromarray(edges).resize(thumbnail.size, BOX))
     small = np.asarray(thumbnail, np.float32)
     steps = ndimage.morphological_gradient(small, 3)
     papers, removed = [], []

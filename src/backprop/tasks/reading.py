@@ -13,7 +13,8 @@ from backprop.files import PathLike
 from backprop.images import pictures
 from backprop.images.codec import ImageCodec
 from backprop.images.framing import SIDE
-from backprop.images.marks import Mark, Page, page_of, rows_of
+from backprop.images.marks import Mark, rows_of
+from backprop.images.page import Page, page_of
 from backprop.images.spelling import SURE, Symbol, judged, spell
 from backprop.model import Model, load
 
@@ -106,7 +107,8 @@ def _symbols(page: Page, model: Model) -> list[list[Symbol]]:
     judge = partial(probabilities, model)
 
     def spelled(eager: bool) -> list[list[Symbol]]:
-        return [row for marks in rows_of(page, eager) if (row := spell(marks, judge))]
+        rows = rows_of(page.marks, max(page.before), eager)
+        return [row for marks in rows if (row := spell(marks, judge))]
 
     rows = spelled(eager=False)
     if len(rows) > 1 and _sureness(rows) < SURE:  # perhaps one row, with a scratch along it
