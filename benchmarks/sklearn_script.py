@@ -24,7 +24,9 @@ def pipeline(peer, x, classify):
         codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
         prepare = make_column_transformer((codes, words), ("passthrough", numbers))
         boosting = HistGradientBoostingClassifier if classify else HistGradientBoostingRegressor
-        return make_pipeline(prepare, boosting(categorical_features=list(range(len(words))) or None, random_state=0))
+        return make_pipeline(
+            prepare, boosting(categorical_features=list(range(len(words))) or None, random_state=0)
+        )
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
     prepare = make_column_transformer(
@@ -33,7 +35,10 @@ def pipeline(peer, x, classify):
     )
     if classify:
         return make_pipeline(prepare, MLPClassifier(random_state=0))
-    return make_pipeline(prepare, TransformedTargetRegressor(MLPRegressor(random_state=0), transformer=StandardScaler()))
+    return make_pipeline(
+        prepare,
+        TransformedTargetRegressor(MLPRegressor(random_state=0), transformer=StandardScaler()),
+    )
 
 
 if __name__ == "__main__":

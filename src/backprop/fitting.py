@@ -19,7 +19,7 @@ from backprop.errors import DataError, SettingError
 from backprop.files import PathLike
 from backprop.heldout import fairest_score
 from backprop.model import Model, load
-from backprop.problem import Examples, Problem
+from backprop.problem import Examples, Problem, class_weights
 from backprop.settings import Settings, flag, spell
 
 MOST_AT_ONCE = 8
@@ -85,15 +85,21 @@ class Fitting:
         return fitting
 
     @classmethod
-    def one_more_epoch(cls, problem: Problem, chosen: Settings, previous: Model | None) -> "Fitting":
+    def one_more_epoch(
+        cls, problem: Problem, chosen: Settings, previous: Model | None
+    ) -> "Fitting":
         """For learning from a stream: other rows, a steady eta, and the rule's memory carried on."""
         if previous is None:
             return cls(problem, replace(chosen, epochs=1))
         done, histories = max(history.epochs for history in previous.histories), []
         for network, history in zip(previous.networks, previous.histories, strict=True):
             errors = np.pad(history.erms, (0, done - history.epochs), "edge")
-            mark = replace(history.checkpoint, parameters=network.parameters, epochs=done, best_epoch=None)
-            histories.append(replace(history, erms=errors, validation=errors[:0], epochs=done, checkpoint=mark))
+            mark = replace(
+                history.checkpoint, parameters=network.parameters, epochs=done, best_epoch=None
+            )
+            histories.append(
+                replace(history, erms=errors, validation=errors[:0], epochs=done, checkpoint=mark)
+            )
         before = previous.settings
         eta = before.eta and before.eta / (1 if before.schedule in {None, "constant"} else 10)
         steady = replace(before, epochs=done + 1, schedule="constant", eta=eta)
@@ -187,10 +193,15 @@ class Fitting:
         t = codec.targets(examples.truth).astype(self.network.dtype, copy=False)
         if smoothing := self.settings.smoothing:
             t = t + smoothing * (t.mean(axis=1, keepdims=True) - t)
-        if self.settings.class_weight == "balanced":
+        if self.settings.class_weight:
             classes = codec.classes(examples.truth)
             weights = np.ones(len(classes)) if weights is None else weights
-            weights = weights / np.maximum(np.bincount(classes, weights), 1e-300)[classes]
+            weights = (
+                weights
+                * class_weights(self.settings.class_weight, codec.labels or (), classes, weights)[
+                    classes
+                ]
+            )
         return examples.x, t, weights
 
     def frees_python(self) -> bool:

@@ -46,9 +46,9 @@ def _has_glyphs(text: str) -> bool:
     """Mostly rows of pixels. If those are 0s and 1s, a table's one header is not label enough."""
     lines = [line.pixels for line in letters.glyphfile.split_lines(text)]
     drawn, bits = (
-        sum(bool(re.fullmatch(row, line)) for line in lines) for row in ("[#.]{2,}", "[01]{2,}")
+        sum(bool(re.fullmatch(row, line)) for line in lines) for row in ("[#.Xx*]{2,}", "[01]{2,}")
     )
-    labelled = len(lines) - bits > 1 or "," not in text and len(lines[:1] and lines[0]) == 1
+    labelled = len(lines) - bits > 1 or ("," not in text and len(lines[:1] and lines[0]) == 1)
     return drawn > len(lines) / 3 or (bits > len(lines) / 2 and labelled and not _FANN.match(text))
 
 

@@ -115,6 +115,8 @@ def layers(name: str, value: Any) -> str:
 
 
 def texts(name: str, value: Any) -> tuple[str, ...]:
+    if isinstance(value, dict):
+        return tuple(f"{key}={part}" for key, part in value.items())
     return tuple(map(str, value if np.iterable(value) and not isinstance(value, str) else [value]))
 
 

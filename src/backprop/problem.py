@@ -13,6 +13,7 @@ from backprop.core.feed import Arrange, Distort
 from backprop.core.network import Network
 from backprop.errors import DataError, SettingError
 from backprop.metrics import ClassScores, Scores, ValueScores, Window
+from backprop.parsing import positive
 from backprop.settings import Settings
 
 
@@ -188,3 +189,19 @@ def stratified(classes: Array, share: float, seed: int = 0) -> Array:
     held = np.zeros(len(classes), bool)
     held[order] = marks
     return held
+
+
+def class_weights(
+    asked: Sequence[str], labels: Sequence[Any], classes: Array, weights: Array
+) -> Array:
+    """How much each class counts, from "balanced" or from entries such as "yes=5"."""
+    if tuple(asked) == ("balanced",):
+        return 1 / np.maximum(np.bincount(classes, weights), 1e-300)
+    names, factors = [*map(str, labels)], np.ones(len(labels))
+    for name, _, factor in (entry.rpartition("=") for entry in asked):
+        if name not in names:
+            raise SettingError(
+                f"--class-weight takes balanced, or LABEL=X for any of: {', '.join(names[:30])}."
+            )
+        factors[names.index(name)] = positive("A class's weight", factor)
+    return factors

@@ -131,7 +131,9 @@ class Settings:
     smoothing: float | None = option(
         _up_to(0.9), "X", "The share of a target spread over all classes."
     )
-    class_weight: str | None = _named(("none", "balanced"), "Whether rare classes count for more")
+    class_weight: tuple[str, ...] | None = option(
+        parsing.texts, "LABEL=X", "This class counts X times; or `balanced`, all classes equally."
+    )
     distort: bool | None = option(
         parsing.switch, "", "Warp the images afresh each epoch.", "images"
     )

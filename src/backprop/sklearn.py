@@ -62,50 +62,75 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         model = getattr(self, "model_", None)
         table, settings = self._table(X, y, sample_weight, model is None, classes)
-        problem = chunks.problem_of(table, settings, model and model.codec, len(getattr(self, "classes_", ())))
+        problem = chunks.problem_of(
+            table, settings, model and model.codec, len(getattr(self, "classes_", ()))
+        )
         self._keep(Fitting.one_more_epoch(problem, settings, model).run())
         return self
 
     def _keep(self, model: Model) -> None:
         history = model.histories[0]
         self.model_, self.n_iter_ = model, history.epochs
+        # In float32, a row's answer would differ in its last digits with the rows beside it.
+        self._precise = replace(
+            model, networks=[n.astype(float) for n in model.networks], histories=()
+        )
         self.erms_curve_, self.validation_curve_ = history.erms, history.validation
+
+    def _options(self) -> dict[str, Any]:
+        return dict(self.get_params())
 
     def _targets(self, y: Any, reset: bool, classes: Any) -> Array:
         raise NotImplementedError
 
     def _inputs(self, X: Any, reset: bool) -> Any:
         """Numbers as an array. A DataFrame with text or dates in it goes on as it is."""
-        mixed = hasattr(X, "columns") and any(getattr(t, "kind", "O") not in "biuf" for t in X.dtypes)
-        return validate_data(self, X, reset=reset, skip_check_array=mixed, ensure_all_finite="allow-nan")
+        mixed = hasattr(X, "columns") and any(
+            getattr(t, "kind", "O") not in "biuf" for t in X.dtypes
+        )
+        return validate_data(
+            self, X, reset=reset, skip_check_array=mixed, ensure_all_finite="allow-nan"
+        )
 
-    def _table(self, X: Any, y: Any, weights: Any, reset: bool, classes: Any = None) -> tuple[Table, Settings]:
+    def _table(
+        self, X: Any, y: Any, weights: Any, reset: bool, classes: Any = None
+    ) -> tuple[Table, Settings]:
         if y is None:
-            raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
         X = self._inputs(X, reset)
         extra = list(self._targets(y, reset, classes).T)
         count = len(extra)
         if weights is not None:
-            extra.append(chunks.checked_weights(check_array(weights, ensure_2d=False), len(extra[0])))
+            extra.append(
+                chunks.checked_weights(check_array(weights, ensure_2d=False), len(extra[0]))
+            )
         check_consistent_length(X, *extra)
         table = read_table(X)
         added = [f"y{n + 1}" if n < count else "sample weight" for n in range(len(extra))]
         names = unique_names([*(column.name for column in table.columns), *added])[-len(added) :]
-        columns = (Column(name, "number", values.astype(float)) for name, values in zip(names, extra, strict=True))
+        columns = (
+            Column(name, "number", values.astype(float))
+            for name, values in zip(names, extra, strict=True)
+        )
         settings = Settings.of(
-            **self.get_params(),
+            **self._options(),
             target=names[:count],
             weight=None if weights is None else names[-1],
             task="classify" if hasattr(self, "classes_") else "regress",
             test=0,
         )
         if settings.alpha and settings.alpha < 0.01:
-            warnings.warn("alpha is momentum here. For scikit-learn's L2 penalty, use weight_decay.", stacklevel=3)
+            warnings.warn(
+                "alpha is momentum here. For scikit-learn's L2 penalty, use weight_decay.",
+                stacklevel=3,
+            )
         return replace(table, columns=(*table.columns, *columns)), settings
 
     def _outputs(self, X: Any) -> Array:
         check_is_fitted(self, "model_")
-        return self.model_.outputs(self._inputs(X, False)).astype(float)
+        return self._precise.outputs(self._inputs(X, False))
 
 
 @dataclass(repr=False, eq=False)
@@ -115,7 +140,7 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     The parameters are the options of `backprop train`. `alpha` is momentum, not L2.
     """
 
-    class_weight: str | None = None
+    class_weight: str | dict[Any, float] | None = None
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One epoch on these rows. The first call needs all the `classes`, and fixes the scaling."""
@@ -130,9 +155,19 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             self.classes_ = np.unique(y if classes is None else classes)
             if len(self.classes_) < 2:
                 raise DataError("y has one class only. Telling classes apart takes two.")
-        if len(unknown := np.setdiff1d(y if classes is None else np.union1d(y, classes), self.classes_)):
+        if len(
+            unknown := np.setdiff1d(y if classes is None else np.union1d(y, classes), self.classes_)
+        ):
             raise DataError(f"{unknown[0]!r} is not among the classes, {self.classes_}.")
-        return np.searchsorted(self.classes_, y)[:, None]
+        return np.reshape(np.searchsorted(self.classes_, y), (-1, 1))
+
+    def _options(self) -> dict[str, Any]:
+        """The model knows each class by its place in `classes_`."""
+        options = super()._options()
+        if isinstance(self.class_weight, dict):
+            places = {label: place for place, label in enumerate(self.classes_.tolist())}
+            options["class_weight"] = {places.get(k, k): v for k, v in self.class_weight.items()}
+        return options
 
     def predict_proba(self, X: Any) -> Array:
         outputs = self._outputs(X) + 1e-30
@@ -142,7 +177,7 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict_log_proba(self, X: Any) -> Array:
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))  # type: ignore[no-any-return]
+            return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)

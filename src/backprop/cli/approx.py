@@ -8,7 +8,18 @@ from backprop.cli import options
 from backprop.settings import Settings
 
 NETWORK = ("preset", "hidden", "activation", "output_activation", "beta", "init", "ensemble")
-LEARNING = ("rule", "eta", "alpha", "schedule", "epochs", "batch_size", "target_error", "restarts", "seed", "engine")
+LEARNING = (
+    "rule",
+    "eta",
+    "alpha",
+    "schedule",
+    "epochs",
+    "batch_size",
+    "target_error",
+    "restarts",
+    "seed",
+    "engine",
+)
 READING = ("target", "use", "encoding", "separator", "decimal", "header", "sheet")
 
 
@@ -18,7 +29,9 @@ READING = ("target", "use", "encoding", "separator", "decimal", "header", "sheet
 @options.settings(*NETWORK, *LEARNING, *READING)
 @options.plot
 @options.as_json
-def approx(points: str, output: str | None, plot: str | None, force: bool, as_json: bool, **chosen: Any) -> None:
+def approx(
+    points: str, output: str | None, plot: str | None, force: bool, as_json: bool, **chosen: Any
+) -> None:
     """Fit a smooth curve through x, y points.
 
     The default rule, lm, passes through clean points and smooths noisy ones.

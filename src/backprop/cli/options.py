@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+import io
 import os
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -133,3 +135,9 @@ def claim(outputs: Iterable[str | None], force: bool, inputs: Iterable[str | Non
             raise SettingError(f"{path} is named twice. Each output needs a file of its own.")
         taken.add(os.path.realpath(path))
         check_writable(path, force)
+
+
+def csv_output() -> None:
+    """CSV is for programs, so it is UTF-8 whatever the terminal's locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

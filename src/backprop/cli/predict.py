@@ -32,6 +32,7 @@ def predict(
     from backprop.metrics import Window
     from backprop.model import load
 
+    options.csv_output()
     model, window = load(model_file), Window(threshold, margin)
     codec, writer = model.codec, csv.writer(sys.stdout, lineterminator="\n")
     options.needs("a model of classes", codec.labels, threshold=threshold, margin=margin)

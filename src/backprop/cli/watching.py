@@ -9,6 +9,7 @@ from backprop.cli import terminal
 from backprop.core.history import History, Progress
 from backprop.core.structure import inspect
 from backprop.fitting import Fitting
+from backprop.letters.kind import GlyphCodec
 from backprop.model import Model
 from backprop.settings import spell
 
@@ -90,14 +91,14 @@ def report(model: Model) -> None:
     click.secho(f"Network {headline(model)}", bold=True)
     if history.epochs > 1:
         click.echo("\n     ERMS by epoch")
-        click.echo(
-            terminal.chart(np.arange(1.0, history.epochs + 1), history.erms, log=True) + "\n"
-        )
+        starts = np.unique(np.linspace(0, history.epochs - 1, 150).astype(int))
+        means = np.add.reduceat(history.erms, starts) / np.diff(starts, append=history.epochs)
+        click.echo(terminal.chart(starts + 1.0, means, log=True) + "\n")
     for number, attempt in enumerate(history.attempts, 1):
-        ending = "fell short" if attempt.ending == "finished" else attempt.ending
+        how = "fell short" if attempt.ending == "finished" else attempt.ending
         kept = " (kept)" * (number == history.attempt)
         click.echo(
-            f"Attempt {number}: {ending} after {attempt.epochs} epochs, ERMS {attempt.erms:.4g}{kept}"
+            f"Attempt {number}: {how} after {attempt.epochs} epochs, ERMS {attempt.erms:.4g}{kept}"
         )
     if model.codec.kind == "glyphs":
         scores = model.evaluate().summary()
@@ -150,8 +151,10 @@ def advice(model: Model, fitting: Fitting) -> str:
     errors = history.erms
     if history.best_epoch and errors[-1] < (settings.target_error or 0):
         return "The last epoch met the target, but the weights that validate best do not. Try --validation 0."
+    if isinstance(model.codec, GlyphCodec) and (twins := model.codec.glyphs.twins()):
+        return f"{' and '.join(twins[0])} look the same, so the error has a floor. Leave one out (--chars)."
     hidden = inspect(model.network, fitting.problem.training.x[:1000])[:-1]
-    stuck = any(len(layer.dead or ()) > layer.shape[0] / 2 for layer in hidden)
+    stuck = any(len({*(r.dead or ()), *(r.saturated or ())}) > r.shape[0] / 2 for r in hidden)
     if (stuck and history.epochs > 100) or errors[-1] > 1.3 * errors.min():
         alpha = " or --alpha" * bool(settings.alpha)
         return f"The steps look too large: neurons are stuck or the error jumps. Try a smaller --eta{alpha}."

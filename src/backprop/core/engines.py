@@ -1,9 +1,12 @@
 """Choosing between NumPy and compiled code, and making the training loop ready on either."""
 
+import os
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from typing import NamedTuple
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from backprop.core.arrays import require_memory
 from backprop.core.epochs import run_epochs
@@ -58,15 +61,20 @@ def compiles(
             raise SettingError(
                 "The compiled engine runs only dense networks, not the lm rule, and keeps no trace."
             )
-        if not has_numba():
+        if not can_compile(network.dtype):
             raise MissingExtraError("The compiled engine", "numba")
         return True
     small = network.parameters.size * batch <= SMALL
-    return recipe.engine == "auto" and possible and small and has_numba()
+    return recipe.engine == "auto" and possible and small and can_compile(network.dtype)
 
 
-def has_numba() -> bool:
+def can_compile(dtype: np.dtype[Any]) -> bool:
     try:
-        return not import_module("numba").config.DISABLE_JIT
+        if not find_spec("numba") or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+            return False
+        from backprop.core.compiled.native import train_function
+
+        train_function(dtype)
     except ImportError:
         return False
+    return True

@@ -208,8 +208,11 @@ class Network:
         return passes, bind(passes.forward())
 
     def copy(self) -> "Network":
+        return self.astype(self.dtype)
+
+    def astype(self, dtype: DTypeLike) -> "Network":
         twin = Network.__new__(Network)
-        twin.__setstate__(self.__getstate__())
+        twin.__setstate__(self.__getstate__() | {"dtype": np.dtype(dtype)})
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

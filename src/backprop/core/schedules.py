@@ -13,8 +13,9 @@ def one_cycle(done: Array) -> Array:
 
 
 def adapt(factor: float, previous_error: float, error: float) -> float:
-    """The bold driver: speed up a little while the error falls, brake hard when it rises."""
-    return min(max(factor * (1.05 if error <= previous_error else 0.7), 0.001), 10)
+    """Vogl and others (1988): speed up while the error falls, and brake when it clearly rises."""
+    change = 1.05 if error <= previous_error else 0.7 if error > 1.04 * previous_error else 1
+    return min(max(factor * change, 0.001), 10)
 
 
 # Each takes the share of the run that is done, from 0 to 1.

@@ -20,6 +20,8 @@ def has_stalled(errors: list[float], target: float, budget: int) -> bool:
     done = len(errors)
     if done < max(budget // 5, 40):
         return False
+    if done < budget // 2 and min(errors) > 0.9 * errors[9]:  # still on the opening plateau
+        return False
     quarter = done // 4
     lows = [math.log(max(min(errors[: done - n * quarter]), 1e-300)) for n in (2, 1, 0)]
     earlier, latest = lows[0] - lows[1], lows[1] - lows[2]

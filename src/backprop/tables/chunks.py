@@ -31,9 +31,14 @@ def merged(table: Table, settings: Settings) -> Table:
         return table if len(rows) == len(table) else table.take(rows)
     rows = rows.repeat(weights[rows].astype(int))
     columns = [c for c in table.columns if c.name != settings.weight]
-    if len(np.unique(np.column_stack([c.values.astype(float) for c in columns]), axis=0)) < SPLITTABLE:
+    if (
+        len(np.unique(np.column_stack([c.values.astype(float) for c in columns]), axis=0))
+        < SPLITTABLE
+    ):
         rows = rows[np.lexsort([column.values[rows] for column in columns])]
-    ones = [replace(c, values=np.ones(len(table))) for c in table.columns if c.name == settings.weight]
+    ones = [
+        replace(c, values=np.ones(len(table))) for c in table.columns if c.name == settings.weight
+    ]
     return replace(table, columns=(*columns, *ones)).take(rows)
 
 
@@ -52,10 +57,14 @@ def problem_of(table: Table, settings: Settings, codec: Codec | None, classes: i
         targets, rows = roles.named(table, settings.target), np.arange(len(table))
         inputs = [c for c in table.columns if c not in targets and c.name != settings.weight]
         learned = encoding.learn(inputs, rows, {})
-        learned = learned.with_ramps(learned.readings({c.name: c for c in inputs}, len(rows)), rows, settings.bins or 0)
+        learned = learned.with_ramps(
+            learned.readings({c.name: c for c in inputs}, len(rows)), rows, settings.bins or 0
+        )
         kinds = {c.name: c.kind for c in inputs} | {c.name: "target:number" for c in targets}
         labels = tuple(range(classes))
-        wanted = (Target(c.name, float(c.values.mean()), float(c.values.std() or 1)) for c in targets)
+        wanted = (
+            Target(c.name, float(c.values.mean()), float(c.values.std() or 1)) for c in targets
+        )
         codec = TableCodec(learned, tuple(wanted), kinds, table.layout, (), labels or None, labels)
     readings = codec.encoding.readings({c.name: c for c in table.columns}, len(table))
     weights = table.find(settings.weight).values if settings.weight else None

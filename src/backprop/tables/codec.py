@@ -97,20 +97,20 @@ class TableCodec(Codec):
     def _inputs_only(self) -> dict[str, str]:
         """Whatever stands in the target column of new rows is no reason to refuse them."""
         return {
-            name: "target:text" if name in self.names() else kind
+            name: "target:text" if kind.startswith("target") else kind
             for name, kind in self.columns.items()
         }
 
     @cached_property
     def _bounds(self) -> Array:
         spans = np.reshape([number.span for number in self.encoding.numbers], (-1, 2))
-        return (spans + STRANGE * np.array([-1, 1])).T
+        return np.transpose(spans + STRANGE * np.array([-1, 1]))
 
     def _found(self, table: Table, names: Sequence[str]) -> dict[str, Column]:
         columns = {column.name: column for column in table.columns}
         if absent := [name for name in names if name not in columns]:
             raise DataError(
-                f"{table.source} lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the model needs."
+                f"{table.source} lacks what the model needs: the column {listed(absent)}."
             )
         return columns
 
@@ -123,7 +123,10 @@ class TableCodec(Codec):
             [(readings[:, :count] < low) | (readings[:, :count] > high), readings[:, count:] < 0]
         )
         for place in np.flatnonzero(odd.any(axis=0)):
-            column = columns[(*encoding.numbers, *encoding.categories)[place].column]
+            source = (
+                encoding.numbers[place] if place < count else encoding.categories[place - count]
+            )
+            column = columns[source.column]
             values = column.values[odd[:, place]]
             if column.name in told or (column.kind == "text" and values.max() < 0):
                 continue

@@ -18,13 +18,17 @@ def validation_share(rows: int) -> float:
     return min(0.1, max(500 / rows, 0.005))
 
 
-def for_table(chosen: Settings, rows: int, numbers: int, labels: Sized | None, whole: bool) -> Settings:
-    """`whole` is a table too small to split. Its rows are all that there is to know, so it is fitted closely."""
+def for_table(
+    chosen: Settings, rows: int, numbers: int, labels: Sized | None, whole: bool
+) -> Settings:
+    """A table too small to split is learned `whole`, and fitted closely."""
     settings = for_stream(chosen, labels)
     if chosen.rule not in {None, "adam"}:
         return settings
     if whole:
-        return replace(settings, hidden=(32,), eta=0.02, schedule="one-cycle", epochs=500, batch_size="full")
+        return replace(
+            settings, hidden=(32,), eta=0.02, schedule="one-cycle", epochs=500, batch_size="full"
+        )
     plain = chosen.hidden is not None or chosen.layers is not None
     batch = min(max(2 ** round(math.log2(rows) / 2), 32), 256)
     settings = replace(
@@ -38,7 +42,13 @@ def for_table(chosen: Settings, rows: int, numbers: int, labels: Sized | None, w
     if plain:
         return settings
     bins = min(rows // 20, 32, MOST_RAMPS // max(numbers, 1))
-    return replace(settings, ensemble=4 if rows < 200_000 else 2, dropout=0.1, bins=bins if bins > 2 else 0)
+    return replace(
+        settings,
+        hidden=None,
+        layers="drop0.05-128-128",
+        ensemble=4 if rows < 200_000 else 2,
+        bins=bins if bins > 2 else 0,
+    )
 
 
 def for_stream(chosen: Settings, labels: Sized | None) -> Settings:
@@ -47,10 +57,14 @@ def for_stream(chosen: Settings, labels: Sized | None) -> Settings:
     usual = Settings(output_activation=output, shuffle=True, seed=0)
     if chosen.rule == "momentum":  # the classic network, one row an update
         classic = replace(usual, hidden=(16,), activation=("sigmoid",), epochs=1000)
-        return replace(classic, output_activation="sigmoid") if labels else replace(classic, eta=0.01)
+        return (
+            replace(classic, output_activation="sigmoid") if labels else replace(classic, eta=0.01)
+        )
     if chosen.rule == "rprop":
         return replace(usual, hidden=(32,), activation=("tanh",), epochs=500, eta=0.01)
     if chosen.rule == "lm":
         small = replace(usual, hidden=(10,), activation=("tanh",), epochs=200)
         return replace(small, output_activation="sigmoid") if labels else small
-    return replace(usual, hidden=(128, 128), activation=("relu",), rule="adam", eta=0.002, batch_size=32)
+    return replace(
+        usual, hidden=(128, 128), activation=("relu",), rule="adam", eta=0.002, batch_size=32
+    )

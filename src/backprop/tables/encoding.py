@@ -56,7 +56,7 @@ class Category:
     def read(self, column: Column) -> Array:
         """Each row's place among the words, or -1."""
         places = [self.places.get(fold(word), -1) for word in (*column.words, "")]
-        return np.array(places, np.int32)[column.values]  # type: ignore[no-any-return]
+        return np.array(places, np.int32)[column.values]
 
 
 class Ramps(NamedTuple):
@@ -173,7 +173,7 @@ class Encoding:
 def as_numbers(column: Column) -> Array:
     if column.kind != "date":
         return column.values
-    return (column.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")  # type: ignore[no-any-return]
+    return (column.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def learn(columns: Sequence[Column], rows: Array, codes: dict[str, tuple[float, ...]]) -> Encoding:

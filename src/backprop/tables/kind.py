@@ -118,7 +118,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     cast = roles.assign(table, settings)
     classify, why = roles.is_classification(table, cast.targets, settings.task)
     kinds = {c.name: "unused" for c in table.columns} | {c.name: c.kind for c in cast.inputs}
-    kinds |= {c.name: f"target:{c.kind}" for c in cast.targets}
+    kinds |= {c.name: f"target:{c.kind}" for c in (*cast.targets, cast.weight) if c}
     wanted = tuple(
         Target(c.name, codes=() if classify else codes.get(c.name, ())) for c in cast.targets
     )
@@ -135,7 +135,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     target, count = listed(codec.names()), int(known.sum())
     if count < 2 or (truth[known] == truth[known][0]).all():
         raise DataError(
-            f"The target {target} has {'one value only' if count else 'no values'}, so there is nothing to learn."
+            f"The target {target} has one value or class at most, so there is nothing to learn."
         )
     what = f"{len(codec.labels)} classes" if codec.labels else "regression"
     log.info("%s rows. Target %s: %s (%s).", f"{count:,}", target, what, why)
@@ -201,7 +201,13 @@ def problem_of(layout: Layout, tested: Array) -> TableProblem:
         weights = None if weights is None else np.pad(weights, (0, len(extra)), constant_values=1)
     blank = Examples(readings[:0])
     return TableProblem(
-        codec, blank, readings=readings, truth=truth, weights=weights, splits=splits, whole=layout.whole
+        codec,
+        blank,
+        readings=readings,
+        truth=truth,
+        weights=weights,
+        splits=splits,
+        whole=layout.whole,
     ).coded(codec)
 
 

@@ -66,4 +66,4 @@ def pinned(classes: Array | None, places: Array, sets: Array) -> Array:
     if classes is not None:
         order = np.argsort(-places, kind="stable")
         kept[sets[order[np.unique(classes[order], return_index=True)[1]]]] = True
-    return kept[sets]  # type: ignore[no-any-return]
+    return kept[sets]

@@ -30,7 +30,9 @@ ARTICLE = Settings(
     shuffle=False,
     seed=0,
 )
-USUAL = Settings(hidden=(10,), activation=("tanh",), output_activation="linear", init=1.0, rule="lm", seed=0)
+USUAL = Settings(
+    hidden=(10,), activation=("tanh",), output_activation="linear", init=1.0, rule="lm", seed=0
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,8 @@ class Curve:
     y: Array
 
     def __call__(self, x: Any) -> Array:
-        assert isinstance(codec := self.model.codec, TableCodec)
+        codec = self.model.codec
+        assert isinstance(codec, TableCodec)
         (number,) = codec.encoding.numbers
         inputs = (np.reshape(x, (-1, 1)) - number.centre) / number.scale
         return codec.decode(self.model.respond(inputs)).reshape(np.shape(x))
@@ -96,17 +99,26 @@ def prepare(points: Any, settings: Settings) -> tuple[Fitting, Array, Array]:
     (across,) = others
     known = ~np.isnan(across.values + up.values)
     if not known.all():
-        raise DataError(f"{table.source}, line {table.lines[known.argmin()]}: a point needs both x and y.")
+        raise DataError(
+            f"{table.source}, line {table.lines[known.argmin()]}: a point needs both x and y."
+        )
     x, y = across.values, up.values
     if not np.ptp(x) or len(x) > MOST_POINTS:
-        raise DataError(f"A curve takes 2 to {MOST_POINTS:,} points, at more than one x. For more, use train.")
+        raise DataError(
+            f"A curve takes 2 to {MOST_POINTS:,} points, at more than one x. For more, use train."
+        )
     number = Number(across.name, (x.min() + x.max()) / 2, np.ptp(x) / 2, (-1, 1))
     if settings.preset or settings.output_activation not in {None, "linear"}:
         # From 0.1 to 0.9, where a sigmoid can reach it.
-        target = Target(up.name, y.min() - np.ptp(y) / 8 - 0.5 * (not np.ptp(y)), np.ptp(y) / 0.8 or 1)
+        target = Target(
+            up.name, y.min() - np.ptp(y) / 8 - 0.5 * (not np.ptp(y)), np.ptp(y) / 0.8 or 1
+        )
     else:
         target = Target(up.name, y.mean(), y.std() or 1)
-    kinds = {c.name: "unused" for c in table.columns} | {across.name: "number", up.name: "target:number"}
+    kinds = {c.name: "unused" for c in table.columns} | {
+        across.name: "number",
+        up.name: "target:number",
+    }
     codec = TableCodec(Encoding((number,), limit=0), (target,), kinds, table.layout)
     examples = Examples(((x - number.centre) / number.scale)[:, None], y[:, None])
     return Fitting(CurveProblem(codec, examples), settings), x, y

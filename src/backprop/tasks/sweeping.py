@@ -290,7 +290,8 @@ class _Book:
         self.close()
 
     def _key(self, trial: Trial, seed: int) -> str:
-        settings = replace(trial.settings, seed=seed, engine=None)
+        settings = replace(trial.settings, seed=seed)
+        settings = settings if "engine" in self.names else replace(settings, engine=None)
         return (
             "k" + hashlib.sha256(repr((self.data, settings.arguments())).encode()).hexdigest()[:12]
         )

@@ -1,9 +1,11 @@
 """The compiled engine. It holds no mathematics of networks: it runs the same plan as NumPy does.
 
-    lanes     arithmetic on SIMD vectors, for use inside a Numba intrinsic
+    lanes     arithmetic on SIMD vectors, written through Numba's llvmlite
     kernels   a loop body for each kind of operation, and for each formula
     program   a plan's operations as rows of (kernel, sizes, addresses)
-    engine    what Numba compiles and caches: the runner of those rows, and the training loop
+    build     compiles the runner of those rows, and the training loop around it
+    native    keeps that machine code on disk, and loads it
+    engine    lays out a run's plans in memory, and calls it
 
 Sizes and addresses are data, so one compilation serves every network, activation and rule.
 """

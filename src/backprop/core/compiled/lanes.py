@@ -1,4 +1,4 @@
-"""Arithmetic on SIMD vectors, for use inside a Numba intrinsic.
+"""Arithmetic on SIMD vectors, written through Numba's llvmlite.
 
 A compiler's own vectorizer gives up on loops of ten neurons and on `exp`. Here each Python
 operator on a `Lanes` emits one vector instruction, which LLVM fits to whatever processor it has.
@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
 VECTOR_BYTES = 32
 INDEX = ir.IntType(64)
@@ -68,8 +67,18 @@ class Emitter:
 
     @contextmanager
     def loop(self, stop: Any, step: int = 1) -> Iterator[Any]:
-        with cgutils.for_range_slice(self.builder, INDEX(0), stop, INDEX(step)) as (index, _):
-            yield index
+        """The code written inside runs for each index from 0, by `step`, that is under `stop`."""
+        builder, before = self.builder, self.builder.block
+        body, after = builder.append_basic_block(), builder.append_basic_block()
+        builder.cbranch(builder.icmp_signed(">", stop, INDEX(0)), body, after)
+        builder.position_at_end(body)
+        index = builder.phi(INDEX)
+        index.add_incoming(INDEX(0), before)
+        yield index
+        following = builder.add(index, INDEX(step))
+        index.add_incoming(following, builder.block)
+        builder.cbranch(builder.icmp_signed("<", following, stop), body, after)
+        builder.position_at_end(after)
 
 
 class Lanes:
@@ -108,10 +117,9 @@ class Lanes:
     def call(self, name: str) -> "Lanes":
         """One of LLVM's own functions, such as sqrt."""
         emitter = self.emitter
-        function = cgutils.get_or_insert_function(
-            emitter.builder.module,
-            ir.FunctionType(emitter.vector, [emitter.vector]),
+        function = emitter.builder.module.declare_intrinsic(
             f"llvm.{name}.v{emitter.width}f{8 * emitter.dtype.itemsize}",
+            fnty=ir.FunctionType(emitter.vector, [emitter.vector]),
         )
         return Lanes(emitter, emitter.builder.call(function, [self.value]))
 
@@ -121,7 +129,9 @@ class Variable:
 
     def __init__(self, start: Lanes) -> None:
         self.emitter = start.emitter
-        self.slot = cgutils.alloca_once_value(self.emitter.builder, start.value)
+        with self.emitter.builder.goto_entry_block():
+            self.slot = self.emitter.builder.alloca(start.value.type)
+        self.lanes = start
 
     @property
     def lanes(self) -> Lanes:
