@@ -9,7 +9,7 @@ from backprop.images.pictures import border, within
 
 TINY = 48  # pixels; so small a picture is a cut-out, with no room for shadows or a table
 FAINTEST = 0.06  # ink takes away at least this share of the paper's light
-SLIGHTEST = 3  # grey levels from one pixel to the next that make an edge
+SLIGHTEST = 5  # grey levels from one pixel to the next that make an edge
 BOX, BILINEAR = Image.Resampling.BOX, Image.Resampling.BILINEAR
 AROUND = np.ones((3, 3), bool)
 
@@ -17,7 +17,8 @@ AROUND = np.ones((3, 3), bool)
 def darkness(grey: Image.Image) -> tuple[Array, float]:
     """How much of the paper's light each pixel lacks, 0 to 1, and how much noise alone may lack."""
     fine = grey if max(grey.size) <= TINY else _small(grey, 420).filter(ImageFilter.BoxBlur(1))
-    if not _is_dark_on_light(fine):
+    dark_ink, on_table = _layout(fine)
+    if not dark_ink:
         grey, fine = ImageOps.invert(grey), ImageOps.invert(fine)
     if max(grey.size) <= TINY:
         values = np.asarray(grey, np.float32)
@@ -26,7 +27,7 @@ def darkness(grey: Image.Image) -> tuple[Array, float]:
         return (1 - values / max(paper, 1)).clip(0), min(2 * float(grain), 0.2)
     values, paper = (
         np.asarray(grey, np.float32),
-        np.asarray(_paper(fine).resize(grey.size, BILINEAR)),
+        np.asarray(_paper(fine, on_table).resize(grey.size, BILINEAR)),
     )
     brightest = max(float(paper.max()), 1.0)
     ink = (paper - values) / np.maximum(paper, brightest / 2)
@@ -52,13 +53,16 @@ def _small(grey: Image.Image, side: int) -> Image.Image:
     return grey.resize(within(grey.size, longest), BOX) if max(grey.size) > longest else grey
 
 
-def _is_dark_on_light(fine: Image.Image) -> bool:
-    """The border is paper, unless the thin lines say otherwise, as for a page on a dark table."""
+def _layout(fine: Image.Image) -> tuple[bool, bool]:
+    """Whether the ink is darker than the paper, and whether the border is something else.
+
+    The border is paper, unless the thin lines say otherwise, as for a page on a dark table.
+    """
     values = np.asarray(_small(fine, 96), np.float32)
     edge, middle = border(values), (values.min() + values.max()) / 2
     light_border = bool(edge.mean() + np.median(edge) >= values.mean() + middle)
     if max(fine.size) <= TINY or _are_strokes((values < middle) == light_border):
-        return light_border
+        return light_border, False
     dark = light = 0.0
     while max(fine.size) > TINY / 2 and min(fine.size) > 4:
         values = np.asarray(fine, np.float32)
@@ -67,7 +71,8 @@ def _is_dark_on_light(fine: Image.Image) -> bool:
             ridges = v[2:-2] - np.maximum(v[:-4], v[4:])
             dark, light = dark + _sharp(valleys.clip(0)).sum(), light + _sharp(ridges.clip(0)).sum()
         fine = fine.reduce(2)
-    return bool(light <= 3 * dark if light_border else dark > 3 * light)
+    on_table = bool(light > 3 * dark if light_border else dark > 3 * light)
+    return light_border != on_table, on_table
 
 
 def _are_strokes(mask: Array) -> bool:
@@ -85,7 +90,7 @@ def _sharp(steps: Array) -> Array:
     return weights
 
 
-def _paper(fine: Image.Image) -> Image.Image:
+def _paper(fine: Image.Image, on_table: bool) -> Image.Image:
     """The page without its writing: a closing fills in whatever dark thing its window can span.
 
     The window is halved while it still takes out most sharp edges, so that shadows count as paper.
@@ -97,15 +102,24 @@ def _paper(fine: Image.Image) -> Image.Image:
     small = np.asarray(thumbnail, np.float32)
     steps = ndimage.morphological_gradient(small, 3)
     papers, removed = [], []
-    for halvings in range(5):
-        paper = ndimage.grey_closing(small, max(int(0.6 * min(small.shape)) >> halvings, 3) | 1)
+    windows = {max(int(0.6 * min(small.shape)) >> n, 3) | 1 for n in range(2 * on_table, 5)}
+    for window in sorted(windows, reverse=True):
+        # Writing may run along the border; but where nothing is sharp, a dark corner is only that.
+        margin = 0 if np.count_nonzero(edges) > 30 else window
+        paper = ndimage.grey_closing(np.pad(small, margin, "edge"), window)
+        paper = paper[margin : margin + len(small), margin : margin + small.shape[1]]
         removed.append(edges[ndimage.morphological_gradient(paper, 3) < steps / 2].sum())
-        if removed[-1] < 0.6 * removed[0]:
+        # A hard shadow has sharp edges too, but the writing is darker.
+        shadow = np.ptp(paper) < 0.8 * (paper.max() - values.min())
+        if removed[-1] < (0.15 if shadow else 0.6) * removed[0]:
             break
         papers.append(paper)
-    # Twice the last window that would do, for where strokes cross. Its dark parts are widened a
-    # little, or enlarging would draw a line along each shadow.
-    return Image.fromarray(ndimage.minimum_filter(papers[max(len(papers) - 2, 0)], 3))
+    # Twice the last window that would do, for where strokes cross; twice again for a blot of ink.
+    wider, paper = papers[max(len(papers) - 3, 0)], papers[max(len(papers) - 2, 0)]
+    blots = paper < wider * (0.3 + 0.7 * values.min() / max(wider.max(), 1))
+    paper = np.where(ndimage.maximum_filter(blots, 5), wider, paper)
+    # Its dark parts are widened a little, or enlarging would draw a line along each shadow.
+    return Image.fromarray(ndimage.minimum_filter(paper, 3))
 
 
 def strength(ink: Array, noise: float) -> float:

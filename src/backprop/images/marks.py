@@ -97,7 +97,12 @@ def _linked(marks: Sequence[Mark], links: Array) -> list[list[Mark]]:
 
 
 def mended(marks: list[Mark], eager: bool) -> list[Mark]:
-    """Joins the pieces of a broken digit that lie one above another."""
+    """Joins the pieces of a broken digit that lie one above another; if `eager`, any that are close."""
+    if eager:
+        page, pen = Mark.of(marks), np.median([mark.pen for mark in marks])
+        labels, _ = ndimage.label(ndimage.maximum_filter(page.patch() > 0, round(1.5 * pen) + 2))
+        homes = [labels[m.y[0] - page.box[1] + 1, m.x[0] - page.box[0] + 1] for m in marks]
+        marks = [Mark.of(group) for group in _linked(marks, np.equal.outer(homes, homes))]
     while len(marks) > 1:
         widths, heights, across, down = _spans(marks)
         sizes = np.minimum(np.maximum(widths, heights), 2 * heights)

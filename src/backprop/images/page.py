@@ -42,23 +42,25 @@ def page_of(image: Image.Image) -> Page:
     if not (pen := inks.strength(ink, noise)):
         return Page([], shape, shape)
     mask, tilt = inks.inked(ink, noise, pen), 0.0
-    if factor == 1:
-        for clean in (_without_pale_squares, _without_surroundings):
-            if (cleaner := clean(ink, mask)) is not ink:
-                ink, pen = cleaner, max(inks.strength(cleaner, noise), 0.3 * pen)
-                mask = inks.inked(ink, noise, pen)
-        ink, mask, tilt = _without_ruling(ink, mask, noise, pen)
-    return Page(_without_frames(_pieces(ink, mask)), ink.shape, shape, tilt)
+    if factor > 1:
+        return Page(_pieces(ink, mask), shape, shape)
+    if (inner := _without_surroundings(ink, mask)) is not ink:
+        ink, pen = inner, max(inks.strength(inner, noise), 0.3 * pen)
+        mask = inks.inked(ink, noise, pen)
+    clean, strokes, tilt = _without_ruling(ink, mask, noise, pen)
+    marks = _pieces(clean, strokes)
+    if any(mark.size > min(shape) / 2 for mark in marks) and (squares := _pale_squares(ink, mask)):
+        clean, tilt = (ink - squares).clip(0), 0.0
+        marks = _pieces(clean, inks.inked(clean, noise, inks.strength(clean, noise)))
+    return Page(_without_frames(marks), clean.shape, shape, tilt)
 
 
-def _without_pale_squares(ink: Array, mask: Array) -> Array:
-    """Squared paper is paler than the pen, which tells them apart however the page is bent."""
-    crossings = np.count_nonzero(np.diff(border(mask)))
-    if crossings < 24 or mask.mean() > 0.35:
-        return ink
-    lines, darkest = np.percentile(border(ink)[border(mask)], 90), np.percentile(ink[mask], 99.7)
-    paler: Array = (ink - np.float32(lines)).clip(0) if lines < 0.7 * darkest else ink
-    return paler
+def _pale_squares(ink: Array, mask: Array) -> float:
+    """The darkness of squared paper's lines, if the pen is darker. They need not be straight."""
+    if np.count_nonzero(np.diff(border(mask))) < 24 or mask.mean() > 0.35:
+        return 0.0
+    lines = float(np.percentile(border(ink)[border(mask)], 90))
+    return lines if lines < 0.7 * np.percentile(ink[mask], 99.7) else 0.0
 
 
 def _without_surroundings(ink: Array, mask: Array) -> Array:
@@ -81,7 +83,12 @@ def _without_surroundings(ink: Array, mask: Array) -> Array:
         dropped |= (contact > 0) & (sizes > 2 * inner.max()) & (hugging | solid)
     if not dropped.any():
         return ink
-    return np.where(ndimage.maximum_filter(np.append(False, dropped)[labels], 7), 0, ink)
+    # With its soft fringe, which would stand out once it was gone.
+    outside = np.append(False, dropped)[labels]
+    fringes, _ = ndimage.label(outside | (~mask & (ink > ink[outside].mean() / 5)))
+    return np.where(
+        ndimage.maximum_filter(np.isin(fringes, np.unique(fringes[outside])), 7), 0, ink
+    )
 
 
 def _without_ruling(
@@ -117,6 +124,9 @@ def _pieces(ink: Array, mask: Array) -> list[Mark]:
     longest = sorted(marks, key=lambda mark: -mark.size)[:5]
     pen = float(np.median([mark.pen for mark in longest if mark.size > longest[0].size / 2]))
     marks = [mark for mark in marks if len(mark.x) >= 0.3 * min(pen, longest[0].size / 6) ** 2]
+    # What is both much finer and paler than the writing is left over from the ruling.
+    main = max(marks, key=lambda mark: mark.ink.sum(), default=longest[0])
+    marks = [m for m in marks if m.pen > 0.35 * main.pen or m.ink.max() > 0.7 * main.ink.mean()]
     # A dot is a speck, unless it lies in the gap of a broken stroke.
     dots = {mark for mark in marks if mark.size < min(2 * max(pen, mark.pen), longest[0].size / 4)}
     strokes = [mark for mark in marks if mark not in dots]

@@ -79,7 +79,7 @@ def _is_dash(mark: Mark, tall: list[Mark], height: float) -> bool:
     ):
         return False
     top, bottom = (np.mean([other.box[side] for other in before + after]) for side in (1, 3))
-    return bool(0.2 < (mark.y.mean() - top) / (bottom - top) < 0.85)
+    return bool(0.2 < (mark.y.mean() - top) / (bottom - top) < 0.8)
 
 
 def _digits(marks: list[Mark], height: float, judge: Judge) -> list[Symbol]:

@@ -111,7 +111,7 @@ def _symbols(page: Page, model: Model) -> list[list[Symbol]]:
         return [row for marks in rows if (row := spell(marks, judge))]
 
     rows = spelled(eager=False)
-    if len(rows) > 1 and _sureness(rows) < SURE:  # perhaps one row, with a scratch along it
+    if rows and len(page.marks) > 1 and _sureness(rows) < SURE:  # the strokes may be broken
         rows = max(rows, spelled(eager=True), key=_sureness)
     symbols = [symbol for row in rows for symbol in row]
     # Strokes may be so broken that only the whole page shows them to be one digit.
