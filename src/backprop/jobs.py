@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from backprop.core import checks
+from backprop.core.threads import cores
 from backprop.errors import BackpropError, DataError, MissingExtraError, SettingError
 from backprop.files import log
 
@@ -64,10 +65,6 @@ class Workers:
             else start(function, shared, size) as pool
         ):
             yield lambda tasks: _results(pool, iter(tasks))
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def cancelled(_: object = None) -> bool:

@@ -1,24 +1,27 @@
 """Choosing between NumPy and compiled code, and making the training loop ready on either."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from backprop.core.arrays import require_memory
-from backprop.core.epochs import run_epochs
+from backprop.core.arrays import Array, require_memory
+from backprop.core.epochs import Step, run_epochs
 from backprop.core.marquardt import MarquardtStep
 from backprop.core.network import Network
 from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
+from backprop.core.split import SplitStep, splits
 from backprop.core.steps import Learner, NumpyStep, Plan
+from backprop.core.threads import one_blas_thread
 from backprop.core.trace import InspectedStep, Inspector
 from backprop.errors import MissingExtraError, SettingError
 
-SMALL = 4_000_000  # weights x batch; past this, BLAS on all cores is faster than compiled loops
+SMALL = 10_000_000  # weights; past this, BLAS is faster than the compiled products
 
 
 class Engine(NamedTuple):
@@ -41,14 +44,30 @@ def make_engine(learner: Learner, rows: int, inspector: Inspector | None) -> Eng
         from backprop.core.compiled.engine import CompiledEngine
 
         return Engine("compiled", CompiledEngine(learner, sizes).run)
+    steps: Sequence[Step]
     if recipe.rule == "lm":
         step = MarquardtStep(learner, rows, inspector)
-        return Engine("numpy", partial(run_epochs, step, step), lambda: step.settled)
-    plans = [Plan(learner, size, keep_sums=bool(inspector)) for size in sizes]
-    steps = [
-        InspectedStep(plan, network, inspector) if inspector else NumpyStep(plan) for plan in plans
-    ]
-    return Engine("numpy", partial(run_epochs, steps[0], steps[-1]))
+        return Engine("numpy", partial(_run_numpy, [step], (), count < 1000), lambda: step.settled)
+    if inspector:
+        steps = [
+            InspectedStep(Plan(learner, size, keep_sums=True), network, inspector) for size in sizes
+        ]
+    else:
+        steps = [
+            SplitStep(learner, n) if splits(network, n) else NumpyStep(Plan(learner, n))
+            for n in sizes
+        ]
+    return Engine("numpy", partial(_run_numpy, steps, learner.state[1:], splits(network, batch)))
+
+
+def _run_numpy(
+    steps: Sequence[Step], memory: Sequence[Array], one_thread: bool, *arguments: Any
+) -> tuple[int, int]:
+    with one_blas_thread() if one_thread else nullcontext():
+        done = run_epochs(steps[0], steps[-1], *arguments)
+    for array in memory:  # one that only decays ends in subnormal numbers, which are slow
+        array[np.abs(array) < np.finfo(array.dtype).tiny] = 0
+    return done
 
 
 def compiles(
@@ -64,7 +83,7 @@ def compiles(
         if not can_compile(network.dtype):
             raise MissingExtraError("The compiled engine", "numba")
         return True
-    small = network.parameters.size * batch <= SMALL
+    small = network.parameters.size <= SMALL or batch < 32
     return recipe.engine == "auto" and possible and small and can_compile(network.dtype)
 
 

@@ -11,11 +11,14 @@ class Step(Protocol):
     @property
     def batch(self) -> int: ...
 
-    def forward(self, x: Array, t: Array, order: Array, start: int) -> float:
-        """Present the patterns `order[start:start + batch]`; return their sum of squared errors."""
+    def forward(self, x: Array, t: Array, order: Array, start: int, clock: int) -> float:
+        """Present the patterns `order[start:start + batch]`; return their sum of squared errors.
 
-    def learn(self, eta: float, clock: int) -> None:
-        """Pass those errors back and change the weights. `clock` counts updates from 1."""
+        `clock` is the number of the update under way, from 1.
+        """
+
+    def learn(self, eta: float) -> None:
+        """Pass those errors back and change the weights."""
 
 
 def run_epochs(
@@ -43,13 +46,13 @@ def run_epochs(
         for start in range(0, rows, full.batch):
             step = full if start + full.batch <= rows else last
             for again in range(repeat):
-                error = step.forward(x, t, order, epoch * rows + start)
+                error = step.forward(x, t, order, epoch * rows + start, clock + 1)
                 if again == 0:
                     total += error
                 elif error < goal * step.batch:
                     break
                 clock += 1
-                step.learn(eta + glide * start, clock)
+                step.learn(eta + glide * start)
         squared[epoch] = total
         if not low <= total / rows <= high:  # NaN ends up here too
             return epoch + 1, clock

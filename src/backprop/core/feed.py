@@ -54,8 +54,12 @@ class Feed:
         self.arrange = arrange
         self._seed = (recipe.seed, attempt)
         batch = recipe.batch(len(x))
-        rows = min(BLOCK_ROWS, BLOCK_WORK // (work * recipe.repeat))
-        self._span = max(min(rows, BLOCK_INPUTS // math.prod(x.shape[1:])) // batch, 1) * batch
+        made = distort is not None or isinstance(x, Deferred)
+        rows = min(
+            BLOCK_ROWS, BLOCK_WORK * (1 if made else min(batch, 8)) // (work * recipe.repeat)
+        )
+        rows = min(rows, BLOCK_INPUTS // math.prod(x.shape[1:])) if made else rows
+        self._span = max(rows // batch, 1) * batch
         self.block_epochs = max(self._span // len(x), 1)
         self._block: tuple[int, Portion] | None = None
 

@@ -54,7 +54,8 @@ class MarquardtStep(NumpyStep):
             square, slope = square + jacobian @ jacobian.T, slope + jacobian @ miss
         return np.asarray(square), np.asarray(slope)
 
-    def learn(self, eta: float, clock: int) -> None:
+    def learn(self, eta: float) -> None:
+        clock = int(self.plan.clock)
         start, error = self.w.astype(float), float(self._miss.dot(self._miss))
         square, slope = self._normal_equations()
         if not np.isfinite(square).all():

@@ -62,7 +62,13 @@ class Apply:
         self.arrays = arrays
         self.numbers = [numbers[name] for name in formula.numbers]
 
-    def calls(self) -> Iterator[Call]:
+    def part(self, places: slice) -> "Apply":
+        """The same on a stretch of flat arrays."""
+        numbers = dict(zip(self.formula.numbers, self.numbers, strict=True))
+        outs, arrays = (tuple(a[places] for a in group) for group in (self.outs, self.arrays))
+        return Apply(outs, self.formula, *arrays, **numbers)
+
+    def calls(self, spares: list[Array]) -> Iterator[Call]:
         """The formula line by line, each result going into an output or a reused spare array."""
         formula, dtype = self.formula, self.outs[0].dtype
         values: list[Any] = [*self.arrays, *self.numbers]
@@ -73,7 +79,6 @@ class Apply:
             if isinstance(place, int)
         } | dict.fromkeys(formula.results, len(formula.lines))
         outs = dict(zip(formula.results, self.outs, strict=True))
-        spares: list[Array] = []
 
         def is_free(array: Array, number: int) -> bool:
             return not any(
@@ -116,4 +121,8 @@ Operation: TypeAlias = Product | Reduce | Apply | Call
 
 def bind(operations: Iterable[Operation]) -> list[Call]:
     """The NumPy calls that carry out the operations, in order."""
-    return [call for op in operations for call in ([op] if callable(op) else op.calls())]
+    calls: list[Call] = []
+    spares: list[Array] = []
+    for op in operations:
+        calls += [op] if callable(op) else op.calls(spares) if isinstance(op, Apply) else op.calls()
+    return calls

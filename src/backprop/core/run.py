@@ -134,8 +134,6 @@ class Run:
                 goal,
             )
             totals = totals + squared[:done]
-            # A memory that only decays ends in subnormal numbers, which processors are slow at.
-            self.memory[np.abs(self.memory) < np.finfo(self.memory.dtype).tiny] = 0
             if part.stop < 1 and not job.every and self._report(mark.epochs + part.stop):
                 return "stopped"
         errors = np.sqrt(np.divide(totals, len(job.t) * outputs)).tolist()

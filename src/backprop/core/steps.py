@@ -1,5 +1,6 @@
 """A training step as a list of operations, and the NumPy engine that runs the list."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from backprop.core.operations import Apply, Operation, bind
 from backprop.core.passes import Passes
 from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
+
+PIECE = 40_000  # weights that a rule takes at a time, so that its dozen passes stay in the cache
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,9 @@ class Plan:
         self.backward = list(passes.backward(LOSSES[recipe.loss or "squared"], rule.exact, whole))
         numbers: dict[str, Array | float] = {"eta": self.eta, "clock": self.clock}
         numbers |= {"alpha": recipe.alpha or 0.0, "decay": recipe.weight_decay}
-        self.update: list[Apply] = []
+        self.update: Apply | None = None
         if rule.formula:
-            self.update = [Apply((w, *memory), rule.formula, w, self.dw, *memory, **numbers)]
+            self.update = Apply((w, *memory), rule.formula, w, self.dw, *memory, **numbers)
 
 
 class NumpyStep:
@@ -60,21 +63,29 @@ class NumpyStep:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.batch = plan, plan.passes.batch
-        self._forward, self._learn = bind(plan.forward), bind([*plan.backward, *plan.update])
+        updates = [plan.update.part(part) for part in pieces(plan.dw.size)] if plan.update else []
+        self._forward, self._learn = bind(plan.forward), bind([*plan.backward, *updates])
         self._x, self._t, self._dials = plan.passes.x.T, plan.passes.t.T, plan.dials
         self._miss = plan.passes.miss.reshape(-1)
 
-    def forward(self, x: Array, t: Array, order: Array, start: int) -> float:
+    def forward(self, x: Array, t: Array, order: Array, start: int, clock: int) -> float:
         rows = order[start] if self.batch == 1 else order[start : start + self.batch]
-        self._x[...], self._t[...] = x[rows], t[rows]
+        self._x[...], self._t[...], self._dials[1] = x[rows], t[rows], clock
         for call in self._forward:
             call()
         return float(self._miss.dot(self._miss))
 
-    def learn(self, eta: float, clock: int) -> None:
-        self._dials[0], self._dials[1] = eta, clock
+    def learn(self, eta: float) -> None:
+        self._dials[0] = eta
         for call in self._learn:
             call()
+
+
+def pieces(count: int, most: int = PIECE, multiple: int = 1) -> list[slice]:
+    """`count` places in nearly equal slices of `most` or fewer."""
+    parts = math.ceil(count / most / multiple) * multiple
+    size = math.ceil(count / parts)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def gradient(network: Network, x: Array, t: Array, loss: str | None = None) -> Array:

@@ -106,16 +106,16 @@ class InspectedStep(NumpyStep):
         super().__init__(plan)
         self.network, self.inspector = network, inspector
 
-    def forward(self, x: Array, t: Array, order: Array, start: int) -> float:
-        self.rows = order[start : start + self.batch]
-        return super().forward(x, t, order, start)
+    def forward(self, x: Array, t: Array, order: Array, start: int, clock: int) -> float:
+        self.rows, self.clock = order[start : start + self.batch], clock
+        return super().forward(x, t, order, start, clock)
 
-    def learn(self, eta: float, clock: int) -> None:
-        if (clock - 1) % self.inspector.every:
-            return super().learn(eta, clock)
+    def learn(self, eta: float) -> None:
+        if (self.clock - 1) % self.inspector.every:
+            return super().learn(eta)
         passes = self.plan.passes
         before = self.network.split(self.network.parameters.copy())
-        super().learn(eta, clock)
+        super().learn(eta)
         layers = tuple(
             LayerTrace(
                 layer,
@@ -130,6 +130,6 @@ class InspectedStep(NumpyStep):
             if isinstance(layer, Neurons)
         )
         self.inspector.receive(
-            Trace(clock, self.rows.copy(), passes.t[: len(passes.y)].T.copy(), eta, layers)
+            Trace(self.clock, self.rows.copy(), passes.t[: len(passes.y)].T.copy(), eta, layers)
         )
         return None

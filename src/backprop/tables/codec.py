@@ -15,9 +15,9 @@ from backprop.files import log
 from backprop.problem import Codec, Examples
 from backprop.settings import Settings
 from backprop.tables import sentinels
-from backprop.tables.encoding import Encoding
+from backprop.tables.encoding import Encoding, finder
 from backprop.tables.reading import Reading, stream_table
-from backprop.tables.table import Column, Table, fold, listed
+from backprop.tables.table import Column, Table, listed
 
 STRANGE = 10  # how many of its spreads past the training rows a number is pointed out
 
@@ -47,7 +47,7 @@ class TableCodec(Codec):
     layout: dict[str, Any]
     missing: tuple[str, ...] = ()
     labels: tuple[Any, ...] | None = None  # as written
-    keys: tuple[Any, ...] = ()  # what each label is found by: its number, or its folded text
+    keys: tuple[Any, ...] = ()  # what each label is found by: its number or its text
 
     def stream(self, data: Any, settings: Settings) -> Iterator[Examples]:
         told: set[str] = set()
@@ -163,8 +163,16 @@ class TableCodec(Codec):
             )
             return truth, ~np.isnan(values).any(axis=1)
         keys, labels, codes = classes_of(first)
-        ours = dict(zip(self.keys, self.labels, strict=True))
-        return np.array([*map(ours.get, keys, labels), None], object)[codes], codes >= 0
+        numbered = {key: place for place, key in enumerate(self.keys)}
+        places = (
+            map(finder(self.keys), keys)
+            if first.kind == "text"
+            else (numbered.get(k, -1) for k in keys)
+        )
+        ours = [
+            self.labels[n] if n >= 0 else label for n, label in zip(places, labels, strict=True)
+        ]
+        return np.array([*ours, None], object)[codes], codes >= 0
 
     def names(self) -> tuple[str, ...]:
         return tuple(target.column for target in self.wanted)
@@ -217,7 +225,7 @@ class TableCodec(Codec):
 def classes_of(column: Column) -> tuple[list[Any], list[Any], Array]:
     """A column's distinct values as keys and as labels, and each row's place among them, or -1."""
     if column.kind == "text":
-        return [*map(fold, column.words)], list(column.words), column.values
+        return list(column.words), list(column.words), column.values
     numbers = np.unique(column.values[~np.isnan(column.values)])
     spelling = column.spelling
     written = [spelling.get(number, f"{number:.15g}") for number in numbers.tolist()]

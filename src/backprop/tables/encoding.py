@@ -9,9 +9,9 @@ a block at a time.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -50,13 +50,23 @@ class Category:
     words: tuple[str, ...]  # an input each; "" stands for missing
 
     @cached_property
-    def places(self) -> dict[str, int]:
-        return {fold(word): place for place, word in enumerate(self.words)}
+    def place(self) -> Callable[[str], int]:
+        return finder(self.words)
 
     def read(self, column: Column) -> Array:
         """Each row's place among the words, or -1."""
-        places = [self.places.get(fold(word), -1) for word in (*column.words, "")]
-        return np.array(places, np.int32)[column.values]
+        return np.array([*map(self.place, column.words), self.place("")], np.int32)[column.values]
+
+
+def finder(words: Sequence[str]) -> Callable[[str], int]:
+    """Gives a word's place as it is spelled, else in any letter case or spacing, else -1."""
+    exact = {word: place for place, word in enumerate(words)}
+    folded = {fold(word): place for word, place in reversed(exact.items())}
+    return partial(_find, exact, folded)
+
+
+def _find(exact: dict[str, int], folded: dict[str, int], word: str) -> int:
+    return exact[word] if word in exact else folded.get(fold(word), -1)
 
 
 class Ramps(NamedTuple):
@@ -226,7 +236,7 @@ def _waves(name: str, seconds: Array) -> list[Number]:
 def _category(column: Column, rows: Array) -> Category:
     counts = np.bincount(column.values[rows] + 1, minlength=len(column.words) + 1)
     words = ("", *column.words)
-    common = sorted(np.flatnonzero(counts), key=lambda n: (-counts[n], fold(words[n])))
+    common = sorted(np.flatnonzero(counts), key=lambda n: (-counts[n], fold(words[n]), words[n]))
     return Category(column.name, tuple(words[n] for n in common[:MOST_CATEGORIES]))
 
 

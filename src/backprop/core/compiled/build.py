@@ -28,6 +28,7 @@ class CompiledStep(NamedTuple):
     """A plan in the form that compiled code can take: an `epochs.Step`, by the methods below."""
 
     batch: int
+    first: int  # where this thread's share of the batch starts
     runner: int
     tables: (
         int  # the address of four numbers: the forward and the learning table, and their lengths
@@ -71,10 +72,11 @@ def _reader(number: Any, dimensions: int) -> Any:
 
 
 @overload_method(types.BaseNamedTuple, "forward", jit_options=_SUMS)
-def _forward(step, x, t, order, start):  # type: ignore[no-untyped-def]
-    def forward(step, x, t, order, start):  # type: ignore[no-untyped-def]
-        for pattern in range(step.batch):
-            row = np.uintp(order[start + pattern])
+def _forward(step, x, t, order, start, clock):  # type: ignore[no-untyped-def]
+    def forward(step, x, t, order, start, clock):  # type: ignore[no-untyped-def]
+        step.dials[1] = clock
+        for pattern in range(len(step.x)):
+            row = np.uintp(order[start + step.first + pattern])
             for i in range(x.shape[1]):
                 step.x[pattern, i] = x[row, i]
             for i in range(t.shape[1]):
@@ -89,9 +91,9 @@ def _forward(step, x, t, order, start):  # type: ignore[no-untyped-def]
 
 
 @overload_method(types.BaseNamedTuple, "learn", jit_options=_SUMS)
-def _learn(step, eta, clock):  # type: ignore[no-untyped-def]
-    def learn(step, eta, clock):  # type: ignore[no-untyped-def]
-        step.dials[0], step.dials[1] = eta, clock
+def _learn(step, eta):  # type: ignore[no-untyped-def]
+    def learn(step, eta):  # type: ignore[no-untyped-def]
+        step.dials[0] = eta
         _run(step.runner, step.tables, 2)
 
     return learn if step.instance_class is CompiledStep else None
@@ -105,10 +107,11 @@ def _loop(dtype: np.dtype[Any]) -> tuple[Any, str]:
 
     def loop(call: int, runner: int) -> Any:
         def step(at: int) -> CompiledStep:
-            tables: Any = np.int64(wholes(call, at).ctypes.data)
+            head: Any = wholes(call, at)
+            tables: Any = np.int64(head.ctypes.data)
             x, t = rows(call, at + 1), rows(call, at + 2)
             return CompiledStep(
-                len(x), runner, tables, x, t, flat(call, at + 3), flat(call, at + 4)
+                head[4], head[5], runner, tables, x, t, flat(call, at + 3), flat(call, at + 4)
             )
 
         counts, limits = wholes(call, 15), reals(call, 16)
@@ -138,6 +141,7 @@ def _loop(dtype: np.dtype[Any]) -> tuple[Any, str]:
 
 def _runner(module: Any, dtype: np.dtype[Any]) -> Any:
     function = ir.Function(module, _RUNNER, "runner")
+    function.attributes.add("noinline")
     builder = ir.IRBuilder(function.append_basic_block())
     emitter, table = Emitter(builder, dtype), builder.inttoptr(function.args[0], INDEX.as_pointer())
     with emitter.loop(function.args[1]) as row:

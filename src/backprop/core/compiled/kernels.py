@@ -4,23 +4,29 @@ A column's last vector may overhang its end. Those lanes are read (`arrays.zeros
 and written back unchanged.
 """
 
+import os
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
-from backprop.core.compiled.lanes import INDEX, UFUNCS, Emitter, Lanes, Variable
+from backprop.core.compiled.lanes import INDEX, LANE, UFUNCS, VECTOR_BYTES, Emitter, Lanes, Variable
 from backprop.core.formulas import FORMULAS, Formula
 from backprop.core.rules import RULES
 
-# An instruction is a row of integers: the kernel, three sizes, then three numbers per operand.
-HEAD = 4
+# An instruction is a row of integers: the kernel, four sizes, then three numbers per operand.
+HEAD = 5
 MOST_OPERANDS = 12
 WIDTH = HEAD + 3 * MOST_OPERANDS
 
-# (vectors, columns) of a product that are summed in registers at once; AVX2 has sixteen.
-TILES = [(3, 4), (2, 6), (2, 4), (1, 8), (1, 4), *((vectors, 1) for vectors in range(8, 0, -1))]
+# (vectors, columns) of a product that are summed in registers at once: 16, or with AVX-512, 32.
+TILES = [(4, 6), (4, 4), (3, 8), (2, 8)] if VECTOR_BYTES == 64 else [(2, 6)]
+TILES += [(3, 4), (2, 4), (1, 8), (1, 4), *((vectors, 1) for vectors in range(8, 0, -1))]
+TALLEST = max(vectors for vectors, columns in TILES if columns > 1)
+SPINS = 2000  # looks at a meeting before a thread offers its core to others
 
 
 class Matrix:
@@ -43,7 +49,7 @@ class Instruction:
 
     def __init__(self, emitter: Emitter, row: Any) -> None:
         self.emitter, self.row = emitter, row
-        self.kernel, self.rows, self.columns, self.depth = map(self._field, range(HEAD))
+        self.kernel, self.rows, self.columns, self.depth, self.done = map(self._field, range(HEAD))
 
     def _field(self, place: int) -> Any:
         return self.emitter.builder.load(self.emitter.builder.gep(self.row, [INDEX(place)]))
@@ -62,22 +68,49 @@ TOP = INDEX(0)
 
 
 def product(vectors: int, columns: int, e: Emitter, job: Instruction) -> None:
-    """out = a @ b for a strip of rows that is `vectors` high, `columns` columns at a time."""
+    """out = a @ b for a strip of rows that is `vectors` high, `columns` columns at a time.
+
+    If some terms of the sums are `done` already, these are added to them.
+    """
     out, a, b = job.matrix(0), job.matrix(1), job.matrix(2, strided=True)
-    ragged = e.builder.sub(job.rows, INDEX((vectors - 1) * e.width))
     with e.loop(job.columns, columns) as j:
-        sums = [[Variable(e.lanes(0)) for _ in range(vectors)] for _ in range(columns)]
+        places = [[out.at(TOP, j, v * e.width, c) for v in range(vectors)] for c in range(columns)]
+        sums = [[Variable(e.lanes(0)) for _ in column] for column in places]
+        with e.builder.if_then(e.builder.icmp_signed(">", job.done, TOP)):
+            for total, place in zip(chain(*sums), chain(*places), strict=True):
+                total.lanes = e.load(place)
         with e.loop(job.depth) as k:
             strip = [e.load(a.at(TOP, k, below=v * e.width)) for v in range(vectors)]
             for c, column in enumerate(sums):
                 factor = e.splat(b.at(k, j, beside=c))
                 for total, part in zip(column, strip, strict=True):
                     total.lanes = part * factor + total.lanes
-        for c, column in enumerate(sums):
-            for v, total in enumerate(column):
-                place = out.at(TOP, j, below=v * e.width, beside=c)
-                last = v == vectors - 1
-                e.store(place, e.first(ragged, total.lanes, e.load(place)) if last else total.lanes)
+        for column, totals in zip(places, sums, strict=True):
+            _store_strip(e, job, column, [total.lanes for total in totals])
+
+
+def _store_strip(e: Emitter, job: Instruction, places: list[Any], strip: list[Lanes]) -> None:
+    ragged = e.builder.sub(job.rows, INDEX((len(strip) - 1) * e.width))
+    strip[-1] = e.first(ragged, strip[-1], e.load(places[-1]))
+    for place, lanes in zip(places, strip, strict=True):
+        e.store(place, lanes)
+
+
+def product_of_one(vectors: int, e: Emitter, job: Instruction) -> None:
+    """The same for one pattern. A short strip keeps several partial sums, as each term would
+    otherwise wait for the one before."""
+    out, a, b = job.matrix(0), job.matrix(1), job.matrix(2)
+    ways = 4 if vectors <= 2 else 2 if vectors <= 4 else 1
+    sums = [[Variable(e.lanes(0)) for _ in range(vectors)] for _ in range(ways)]
+    whole = e.builder.and_(job.depth, INDEX(-ways))
+    for start, stop, used in ((TOP, whole, sums), (whole, job.depth, sums[:1])):
+        with e.loop(stop, len(used), start) as k:
+            for way, totals in enumerate(used):
+                factor = e.splat(b.at(k, TOP, below=way))
+                for v, total in enumerate(totals):
+                    total.lanes = e.load(a.at(TOP, k, v * e.width, way)) * factor + total.lanes
+    strip = [sum((way[v].lanes for way in sums[1:]), sums[0][v].lanes) for v in range(vectors)]
+    _store_strip(e, job, [out.at(TOP, TOP, v * e.width) for v in range(vectors)], strip)
 
 
 def _fold(e: Emitter, length: Any, out: Any, ufunc: np.ufunc, term: Callable[[Any], Any]) -> None:
@@ -104,11 +137,50 @@ def reduce(ufunc: np.ufunc, e: Emitter, job: Instruction) -> None:
         _fold(e, job.rows, out.at(TOP, j), ufunc, lambda i: e.load(a.at(i, j)))
 
 
-def copy(e: Emitter, job: Instruction) -> None:
-    """out = a, whatever a's strides."""
-    out, a = job.matrix(0), job.matrix(1, strided=True)
-    with e.loop(job.columns) as j, e.loop(job.rows) as i:
-        e.builder.store(e.builder.load(a.at(i, j)), out.at(i, j))
+def transpose(e: Emitter, job: Instruction) -> None:
+    """out = a.T, a square of vectors at a time. Past the edges it repeats the last row or column."""
+    out, a, build = job.matrix(0), job.matrix(1), e.builder
+
+    def within(index: Any, offset: int, count: Any) -> Any:
+        index = build.add(index, INDEX(offset))
+        return build.select(build.icmp_signed("<", index, count), index, build.sub(count, INDEX(1)))
+
+    with e.loop(job.rows, e.width) as i, e.loop(job.columns, e.width) as j:
+        square, half = (
+            [e.load(a.at(j, within(i, n, job.rows))) for n in range(e.width)],
+            e.width // 2,
+        )
+        for _ in range(half.bit_length()):
+            square = [*chain(*map(e.interleaved, square[:half], square[half:]))]
+        for n in reversed(range(e.width)):  # so the last column's own values are stored last
+            e.store(out.at(i, within(j, n, job.columns)), square[n])
+
+
+def meet(e: Emitter, job: Instruction) -> None:
+    """Wait until `rows` threads are here. A negative count of arrivals lets everyone through."""
+    build = e.builder
+    arrivals = build.bitcast(job.matrix(0).start, INDEX.as_pointer())
+    before = build.atomic_rmw("add", arrivals, INDEX(1), "acq_rel")
+    full = build.add(build.sub(before, build.srem(before, job.rows)), job.rows)
+    met, x86 = build.append_basic_block(), build.module.triple.startswith("x86")
+    with e.loop(INDEX(2**62)) as looks:
+        now = build.load_atomic(arrivals, "acquire", 8)
+        with build.if_then(
+            build.or_(build.icmp_signed(">=", now, full), build.icmp_signed("<", now, TOP))
+        ):
+            build.branch(met)
+        if x86:
+            build.call(
+                build.module.declare_intrinsic(
+                    "llvm.x86.sse2.pause", fnty=ir.FunctionType(ir.VoidType(), [])
+                ),
+                [],
+            )
+        with build.if_then(build.icmp_signed(">", looks, INDEX(SPINS))):
+            name = "SwitchToThread" if os.name == "nt" else "sched_yield"
+            build.call(ir.Function(build.module, ir.FunctionType(LANE, []), name), [])
+    build.branch(met)
+    build.position_at_end(met)
 
 
 def _evaluate(formula: Formula, inputs: list[Lanes]) -> list[Lanes]:
@@ -155,8 +227,10 @@ def update(formula: Formula, e: Emitter, job: Instruction) -> None:
 
 KERNELS: dict[Hashable, Callable[[Emitter, Instruction], None]] = {
     **{tile: partial(product, *tile) for tile in TILES},
+    **{("one", vectors): partial(product_of_one, vectors) for vectors in range(1, 9)},
     "dots": dots,
-    "copy": copy,
+    "transpose": transpose,
+    "meet": meet,
     **{ufunc: partial(reduce, ufunc) for ufunc in (np.add, np.maximum)},
     **{formula: partial(apply, formula) for formula in sorted(FORMULAS, key=repr)},
     **{("update", r.formula): partial(update, r.formula) for r in RULES.values() if r.formula},

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 
-VECTOR_BYTES = 32
+VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 INDEX = ir.IntType(64)
 LANE = ir.IntType(32)
 
@@ -56,6 +56,15 @@ class Emitter:
         inside = self.builder.icmp_signed("<", self.bits(list(range(self.width))), count)
         return Lanes(self, self.builder.select(inside, lanes.value, self.lanes(rest).value))
 
+    def interleaved(self, a: "Lanes", b: "Lanes") -> tuple["Lanes", "Lanes"]:
+        """a0 b0 a1 b1 ..., as two vectors."""
+        order = [n // 2 + n % 2 * self.width for n in range(2 * self.width)]
+        halves = (
+            ir.VectorType(LANE, self.width)(order[n : n + self.width]) for n in (0, self.width)
+        )
+        low, high = (Lanes(self, self.builder.shuffle_vector(a.value, b.value, h)) for h in halves)
+        return low, high
+
     def store_folded(self, pointer: Any, lanes: "Lanes", join: Callable[..., "Lanes"]) -> None:
         """Join all lanes into one number, by halves, and store it."""
         for half in (2**n for n in reversed(range(self.width.bit_length() - 1))):
@@ -66,14 +75,14 @@ class Emitter:
         self.builder.store(self.builder.extract_element(lanes.value, LANE(0)), pointer)
 
     @contextmanager
-    def loop(self, stop: Any, step: int = 1) -> Iterator[Any]:
-        """The code written inside runs for each index from 0, by `step`, that is under `stop`."""
-        builder, before = self.builder, self.builder.block
+    def loop(self, stop: Any, step: int = 1, start: Any = None) -> Iterator[Any]:
+        """The code written inside runs for each index from `start` or 0, by `step`, under `stop`."""
+        builder, before, start = self.builder, self.builder.block, start or INDEX(0)
         body, after = builder.append_basic_block(), builder.append_basic_block()
-        builder.cbranch(builder.icmp_signed(">", stop, INDEX(0)), body, after)
+        builder.cbranch(builder.icmp_signed(">", stop, start), body, after)
         builder.position_at_end(body)
         index = builder.phi(INDEX)
-        index.add_incoming(INDEX(0), before)
+        index.add_incoming(start, before)
         yield index
         following = builder.add(index, INDEX(step))
         index.add_incoming(following, builder.block)

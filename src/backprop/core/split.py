@@ -1,0 +1,66 @@
+"""A convolutional network's step, with the batch split among threads.
+
+Half of such a step is copying, which BLAS's own threads cannot help with. The split depends on
+the batch size alone, so the result does not depend on the number of cores.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from backprop.core import threads
+from backprop.core.arrays import Array
+from backprop.core.network import Network
+from backprop.core.operations import Call, bind
+from backprop.core.steps import Learner, NumpyStep, Plan, pieces
+
+SHARE = 64  # patterns
+WORTH = 5_000_000  # multiplications in a batch's forward pass
+
+
+def splits(network: Network, batch: int) -> bool:
+    slides = not all(layer.compiles for layer in network.layers)
+    return slides and batch >= 32 and network.work * batch >= WORTH
+
+
+class SplitStep:
+    def __init__(self, learner: Learner, batch: int) -> None:
+        self.batch, self._shares = batch, pieces(batch, SHARE, 2)
+        self._plans = [
+            Plan(learner, s.stop - s.start, share=(s.start, batch)) for s in self._shares
+        ]
+        first, *others = self._plans
+        update, first.update = first.update, None
+        assert update is not None
+        for plan in others:
+            plan.update = None
+        self._steps = [NumpyStep(plan) for plan in self._plans]
+        self._errors = [0.0] * len(self._steps)
+        self._updates = []
+        for part in pieces(first.dw.size, multiple=2):
+            sums = [
+                partial(np.add, first.dw[part], plan.dw[part], first.dw[part]) for plan in others
+            ]
+            self._updates.append(partial(_call_all, bind([*sums, update.part(part)])))
+        self._crew = threads.Crew(min(threads.allowed(), len(self._steps)))
+
+    def forward(self, x: Array, t: Array, order: Array, start: int, clock: int) -> float:
+        """Each thread goes straight on to its backward pass, while its signals are in its cache."""
+
+        def both_passes(n: int) -> None:
+            self._errors[n] = self._steps[n].forward(
+                x, t, order, start + self._shares[n].start, clock
+            )
+            self._steps[n].learn(0)
+
+        self._crew.do([partial(both_passes, n) for n in range(len(self._steps))])
+        return sum(self._errors)
+
+    def learn(self, eta: float) -> None:
+        self._plans[0].eta[...] = eta
+        self._crew.do(self._updates)
+
+
+def _call_all(calls: list[Call]) -> None:
+    for call in calls:
+        call()
