@@ -1,5 +1,6 @@
 """A model: a codec for one kind of data, and the trained networks behind it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,15 +9,17 @@ import numpy as np
 
 from backprop import kinds, modelfile
 from backprop.core.arrays import Array
-from backprop.core.deferred import Rows
+from backprop.core.deferred import Deferred, Rows
 from backprop.core.history import History
 from backprop.core.network import Network
+from backprop.core.steps import pieces
 from backprop.errors import DataError
 from backprop.files import PathLike
 from backprop.metrics import Scores, Window
 from backprop.problem import Codec, Examples
 from backprop.settings import Settings
 
+BLOCK = 2**19  # inputs
 NO_OPTIONS = Settings()
 
 
@@ -48,6 +51,9 @@ class Model:
 
     def respond(self, x: Rows) -> Array:
         """The networks' mean outputs for inputs that are already encoded."""
+        if isinstance(x, Deferred) and len(x):  # make each block once, for all the networks
+            blocks = pieces(len(x), max(BLOCK // math.prod(x.pattern), 256))
+            return np.concatenate([self.respond(x[block]) for block in blocks])
         first, *others = (network.predict(x) for network in self.networks)
         return sum(others, first) / len(self.networks) if others else first
 

@@ -105,14 +105,19 @@ class Apply:
             else:
                 operands = [np.asarray(x, dtype) for x in operands]
                 result = room(np.broadcast(*operands).shape, number)
-                if ufunc in {np.maximum, np.minimum}:  # these insist on the slower keyword
-                    yield partial(ufunc, *operands, out=result)
-                else:
-                    yield partial(ufunc, *operands, result)
+                yield _call(ufunc, operands, result)
             values.append(result)
         for place, out in outs.items():
             if values[place] is not out:
                 yield partial(np.copyto, out, values[place])
+
+
+def _call(ufunc: np.ufunc, operands: list[Array], out: Array) -> Call:
+    if ufunc not in {np.maximum, np.minimum}:  # these insist on the slower keyword
+        return partial(ufunc, *operands, out)
+    if ufunc is np.maximum and out.size > 8000 and not operands[1].ndim:  # ReLU, four times as fast
+        return partial(operands[0].clip, operands[1], out.dtype.type(np.inf), out)
+    return partial(ufunc, *operands, out=out)
 
 
 # Any other function of no arguments is an operation too, for the NumPy engine alone.

@@ -1,5 +1,6 @@
 """What a table model keeps about its columns, and how it reads new rows with that."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property, partial
@@ -225,10 +226,17 @@ class TableCodec(Codec):
 def classes_of(column: Column) -> tuple[list[Any], list[Any], Array]:
     """A column's distinct values as keys and as labels, and each row's place among them, or -1."""
     if column.kind == "text":
-        return list(column.words), list(column.words), column.values
+        return list(column.words), _plain(column.words), column.values
     numbers = np.unique(column.values[~np.isnan(column.values)])
     spelling = column.spelling
     written = [spelling.get(number, f"{number:.15g}") for number in numbers.tolist()]
-    plain = all(word == f"{number:.0f}" for word, number in zip(written, numbers, strict=True))
     codes = np.where(np.isnan(column.values), -1, np.searchsorted(numbers, column.values))
-    return numbers.tolist(), [*map(int, written)] if plain else written, codes
+    return numbers.tolist(), _plain(written), codes
+
+
+def _plain(words: Sequence[str]) -> list[Any]:
+    """Labels that Python would print just so become its own whole numbers or truth values."""
+    if set(words) <= {"True", "False"}:
+        return [word == "True" for word in words]
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", word) for word in words)
+    return [int(word) if whole else word for word in words]
