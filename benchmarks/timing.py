@@ -2,10 +2,12 @@
 
 import os
 import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+BACKPROP = sys.executable, "-m", "backprop"
 THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -45,9 +47,7 @@ def command(*words, **options):
 
 def spelled(seconds):
     scale, unit = next(
-        (s, u)
-        for s, u in ((1, "s"), (1e-3, "ms"), (1e-9 * 1000, "µs"))
-        if seconds >= s or u == "µs"
+        (s, u) for s, u in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= s or u == "µs"
     )
     return f"{seconds / scale:.3g} {unit}"
 

@@ -30,46 +30,37 @@ UNTUNED = {
 }
 
 
-def compare(name, case, peers=True):
-    """Each time is for an epoch, or for one update of the article's rule."""
+def compare(name, case):
+    """Each time is for an epoch, or for one update of the article's rule.
+
+    A slow contender runs fewer epochs. Each peer is tried in the ways that may suit it best.
+    """
     classic, dense = case.rule == "momentum", isinstance(case.inputs, int)
 
-    def time(trainer, case=case, **options):
-        seconds = apart(trainer, case, **options)
-        return seconds and seconds / case.epochs / (case.rows if classic else 1)
+    def time(trainer, part=case, **options):
+        seconds = apart(trainer, part, **options)
+        return seconds and seconds / part.epochs / part.rows * (1 if classic else case.rows)
 
     brief = replace(case, epochs=min(case.epochs, max(4000 * case.batch // case.rows, 1)))
-    others = {}
-    if peers:
-        others["PyTorch"] = [
-            time(trainers.torch, brief, threads=n) for n in ((1, None) if dense else (None,))
-        ]
-        others["JAX"] = [time(trainers.jax, scan=dense)]
-        if dense:
-            others["scikit-learn"] = [time(trainers.sklearn, brief, threads=n) for n in (1, None)]
-        else:
-            others["PyTorch"].append(time(trainers.torch, channels_last=True))
-            others["JAX"].append(
-                time(trainers.jax, replace(case, rows=10 * case.batch))
-                * case.rows
-                / (10 * case.batch)
-                if others["JAX"][0]
-                else None
-            )
-        if classic:
-            others["FANN"] = [time(trainers.fann, build=build) for build in ("float", "double")]
-    report(name, time(trainers.backprop), others)
+    peers = {"PyTorch": [time(trainers.torch, brief)], "JAX": [time(trainers.jax, scan=dense)]}
+    if dense:
+        peers["PyTorch"].append(time(trainers.torch, brief, threads=1))
+        peers["scikit-learn"] = [time(trainers.sklearn, brief, threads=n) for n in (1, None)]
+    else:
+        peers["PyTorch"].append(time(trainers.torch, channels_last=True))
+        peers["JAX"].append(time(trainers.jax, replace(case, rows=20 * case.batch)))
+    if classic:
+        peers["FANN"] = [time(trainers.fann, build=build) for build in ("float", "double")]
+    report(name, time(trainers.backprop), peers)
     if dense and name in HEADLINE:
-        report("the same, NumPy alone", time(trainers.backprop, brief, engine="numpy"), others)
+        report("the same, NumPy alone", time(trainers.backprop, brief, engine="numpy"), peers)
 
 
-def headline(arguments):
-    for name, case in HEADLINE.items():
+def headline(arguments, cases=HEADLINE):
+    for name, case in cases.items():
         if arguments.only in name:
-            compare(name, case, not arguments.alone)
+            compare(name, case)
 
 
 def untuned(arguments):
-    for name, case in UNTUNED.items():
-        if arguments.only in name:
-            compare(name, case, not arguments.alone)
+    headline(arguments, UNTUNED)

@@ -206,9 +206,13 @@ def test_a_code_that_only_new_rows_have_is_pointed_out(caplog):
     assert "b: -200.0 is far outside" in caplog.text
 
 
-@pytest.mark.parametrize("labels", [["007", "010"], [*"abcdeABCDE"], ["=1+1", "@x"], ["Łódź", "a,b"]])
+@pytest.mark.parametrize(
+    "labels", [["007", "010"], [*"abcdeABCDE"], ["=1+1", "@x"], ["Łódź", "a,b"]]
+)
 def test_labels_come_back_as_written_and_inert(run, labels):
-    pd.DataFrame({"x": [n + 0.5 for n in range(len(labels))] * 5, "y": labels * 5}).to_csv("t.csv", index=False)
+    pd.DataFrame({"x": [n + 0.5 for n in range(len(labels))] * 5, "y": labels * 5}).to_csv(
+        "t.csv", index=False
+    )
     run("train t.csv -o m.npz")
     answers = [row["prediction"] for row in rows_of(run("predict m.npz t.csv").out)]
     assert answers == ["'" * (label[0] in "=@") + label for label in labels] * 5

@@ -45,8 +45,8 @@ def for_table(
     return replace(
         settings,
         hidden=None,
-        layers="drop0.05-128-128",
-        ensemble=4 if rows < 200_000 else 2,
+        layers="drop0.05-96-96-96" if labels else "96-96-96",
+        ensemble=6 if rows < 200_000 else 2,
         bins=bins if bins > 2 else 0,
     )
 
