@@ -12,9 +12,9 @@ LEVELS = [
     {"parsing", "settings", "jobs", "metrics", "files", "problem"},
     {"letters", "tables", "images", "curves", "kinds"},
     {"model", "modelfile"},
-    {"building", "heldout", "fitting"},
+    {"building", "heldout", "fitting", "exporting"},
     {"tasks"},
-    {"plots", "export"},
+    {"plots"},
     {"cli", "web", "sklearn", "__main__", "__init__"},
 ]
 LEVEL = {name: number for number, names in enumerate(LEVELS) for name in names}

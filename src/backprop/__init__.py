@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from backprop.errors import BackpropError as BackpropError
     from backprop.errors import DataError as DataError
     from backprop.errors import SettingError as SettingError
+    from backprop.exporting import export as export
     from backprop.fitting import fit as fit
     from backprop.model import Model as Model
     from backprop.model import load as load
@@ -50,6 +51,7 @@ _HOMES = {
     "core.trace": "Inspector",
     "core.training": "trace train",
     "errors": "BackpropError DataError SettingError",
+    "exporting": "export",
     "fitting": "fit",
     "letters": "letters",
     "model": "Model load",

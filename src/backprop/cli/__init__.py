@@ -15,7 +15,18 @@ import click
 from backprop import __version__
 from backprop.errors import BackpropError, SettingError
 
-COMMANDS = ("train", "morph", "inspect", "predict", "evaluate", "read", "sweep", "study", "approx")
+COMMANDS = (
+    "train",
+    "morph",
+    "inspect",
+    "predict",
+    "evaluate",
+    "read",
+    "sweep",
+    "study",
+    "approx",
+    "export",
+)
 
 
 class Commands(click.Group):

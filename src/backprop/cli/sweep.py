@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", metavar="CSV", help="Write each run here. The same command again resumes."
 )
+@click.option(
+    "--max-bytes", metavar="N", help="Find the best model whose C header fits N bytes of flash."
+)
 @options.workers
 @options.settings()
 @options.plot
@@ -45,6 +48,7 @@ def sweep(
     \b
       backprop sweep --hidden 4..13 --seeds 20
       backprop sweep --hidden 9 --eta 0.1..0.9/0.2 --alpha 0,0.3,0.6,0.9 --plot heat.png
+      backprop sweep penguins.csv --target species --max-bytes 8K
     """
     from backprop.cli import terminal
     from backprop.tasks import sweeping
@@ -87,6 +91,8 @@ def _table(result: "Sweep") -> None:
         values = {name: getattr(trial.settings, name) for name in result.varied or ["hidden"]}
         row = {name: "-" if value is None else spell(name, value) for name, value in values.items()}
         row["weights"] = f"{trial.parameters:,}"
+        if trial.flash:
+            row["flash"] = f"{trial.flash:,}"
         if any(t.settings.target_error for t in result.trials):
             row["converged"] = f"{sum(bool(run.converged) for run in trial.runs)}/{len(trial.runs)}"
             row["median epochs"] = f"{trial.epochs[0]:.0f}" if trial.epochs else "-"
@@ -106,11 +112,13 @@ def _table(result: "Sweep") -> None:
 
 
 def _verdict(result: "Sweep") -> str:
-    from backprop.tasks.sweeping import RELIABLE
+    from backprop.tasks.trials import RELIABLE
 
     if result.winner is None:
         return "No setting learned reliably. Try more --hidden neurons, more --epochs or another --eta."
     if result.judged_by == "converged":
         return f"The smallest network that converges from at least {RELIABLE:.0%} of starts:"
     error = "validation error" if result.judged_by == "validation" else "training error"
+    if result.max_bytes:
+        return f"The lowest {error} within {result.max_bytes:,} bytes of flash:"
     return f"The smallest network whose {error} is within the noise of the lowest:"

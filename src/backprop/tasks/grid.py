@@ -19,13 +19,13 @@ _DASHED = re.compile(r"(\d+(?:\.\d+)?)[-–](\d+(?:\.\d+)?)")
 
 def values_of(name: str, value: Any) -> Sequence[Any]:
     """ "4..13", "0.2,0.6", "0.1..0.9/0.2" or a Python list, as single values."""
-    if OPTIONS[name].reading or not isinstance(value, Iterable):
+    if OPTIONS[name].reading or OPTIONS[name].repeats or not isinstance(value, Iterable):
         return [value]
     if not isinstance(value, str):
         return value if isinstance(value, range) else list(value)
     values: list[str] = []
     for part in map(str.strip, value.split(",")):
-        if dashed := _DASHED.fullmatch(part):
+        if name != "layers" and (dashed := _DASHED.fullmatch(part)):
             raise SettingError(f"A range has two dots: write {dashed[1]}..{dashed[2]}, not {part}.")
         if not (match := _RANGE.fullmatch(part)):
             values.append(part)
@@ -38,7 +38,7 @@ def values_of(name: str, value: Any) -> Sequence[Any]:
                 f"The range {part} is empty. Write it from low to high, as in 4..13."
             )
         count = int((last - first) / step) + 1
-        _limit(len(values) + count)
+        check_runs(len(values) + count)
         values += [str(first + n * step) for n in range(count)]
     return values
 
@@ -49,7 +49,7 @@ def cross(options: dict[str, Any], seeds: int) -> list[Settings]:
     lists = {name: values_of(name, value) for name, value in options.items() if value is not None}
     if empty := [name for name, values in lists.items() if not values]:
         raise SettingError(f"The list for {empty[0]} is empty.")
-    _limit(seeds * math.prod(map(len, lists.values())))
+    check_runs(seeds * math.prod(map(len, lists.values())))
     parsed = [
         dict.fromkeys(getattr(Settings.of(**{name: v}), name) for v in lists[name])
         for name in lists
@@ -60,7 +60,7 @@ def cross(options: dict[str, Any], seeds: int) -> list[Settings]:
     return list(dict.fromkeys(grid))
 
 
-def _limit(runs: int) -> None:
+def check_runs(runs: int) -> None:
     if runs > MOST_RUNS:
         raise SettingError(
             f"That is {runs:,} runs, and a sweep takes at most {MOST_RUNS:,}. Narrow it."
