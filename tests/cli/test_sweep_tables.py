@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import backprop as bp
+from backprop import kinds
+from backprop.fitting import Fitting
+from backprop.settings import Settings
 from backprop.tasks import budget
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -95,6 +98,16 @@ def test_the_letters_keep_their_small_steps(run):
     sizes = [row["hidden"][0] for row in runs["runs"]]
     assert sizes == [*range(4, sizes[-1] + 1)]
     assert bp.export(bp.fit(hidden=sizes[-1] + 1, epochs=1), "m.h").footprint.flash > 4600
+
+
+def test_sizes_stay_within_what_the_rule_can_train():
+    problem = kinds.prepare(PENGUINS, Settings.of(target="species"))
+    grid = budget.proposed(problem, [Settings(rule="lm", bins=0)], 2**20, 1)
+    assert 2900 < max(Fitting(problem, one).network.parameters.size for one in grid) <= 3000
+
+
+def test_folds_take_no_list(run):
+    assert "takes one number" in sweep(run, "--folds 3,5", code=2).err
 
 
 def test_sizes_as_chips_are_sold():

@@ -45,7 +45,7 @@ LIBRARIES = {
     "ceilf": Library(140, 8),
     "sinf": Library(4300, 520),
     "cosf": Library(4300, 520),
-    "sin": Library(6900, 800, 1600),
+    "sin": Library(6900, 820, 1600),
 }
 _SET_ERRNO = {"sqrtf", "expf", "logf", "tanhf", "asinhf", "powf"}
 _TYPES = {

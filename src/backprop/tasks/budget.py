@@ -1,11 +1,13 @@
 """A sweep under a limit on flash: which settings fit it, and which sizes are worth trying."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from backprop.building import build
+from backprop.core.marquardt import MOST_WEIGHTS
+from backprop.core.network import Network
 from backprop.errors import SettingError
 from backprop.files import log
 from backprop.fitting import Fitting
@@ -28,16 +30,11 @@ def parse(value: int | str) -> int:
     return limit
 
 
-def flash(fitting: Fitting, hidden: tuple[int, ...] | None = None) -> int:
-    """What `export` will report for this model, or for the same with other hidden layers."""
+def flash(fitting: Fitting, networks: Sequence[Network] = ()) -> int:
+    """What `export` will report for this model, or for the same with other networks."""
     from backprop.exporting import footprint
 
-    networks = fitting.networks
-    if hidden is not None:
-        networks = [build(fitting.problem, replace(fitting.settings, hidden=hidden))] * len(
-            networks
-        )
-    return footprint(Model(networks, fitting.problem.codec)).flash
+    return footprint(Model(networks or fitting.networks, fitting.problem.codec)).flash
 
 
 def within(trials: Sequence[Trial], limit: int) -> list[Trial]:
@@ -95,5 +92,12 @@ def _depths(chosen: Settings) -> list[int]:
 
 
 def _widest(narrow: Fitting, depth: int, limit: int) -> int:
-    """The most neurons a layer that fit, or 0."""
-    return bisect_right(range(1, WIDEST + 1), limit, key=lambda n: flash(narrow, (n,) * depth))
+    """The most neurons a layer that fit and that the rule can train, or 0."""
+
+    def too_wide(width: int) -> bool:
+        network = build(narrow.problem, replace(narrow.settings, hidden=(width,) * depth))
+        if narrow.recipe.rule == "lm" and network.parameters.size > MOST_WEIGHTS:
+            return True
+        return flash(narrow, [network] * len(narrow.networks)) > limit
+
+    return bisect_left(range(1, WIDEST + 1), True, key=too_wide)
