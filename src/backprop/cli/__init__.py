@@ -26,6 +26,7 @@ COMMANDS = (
     "study",
     "approx",
     "export",
+    "serve",
 )
 
 
