@@ -230,6 +230,30 @@ def test_a_dropped_table_is_learned_and_its_text_stays_text(visit, penguins, rep
     expect(page.locator("#score .verdict b")).to_have_text(f"{accuracy:.1%}")
 
 
+def test_a_file_is_read_as_it_is_told(visit, reproduces, folder):
+    rows = (f"0{n % 9 + 1}/02/2024|{n % 7},5|{n % 3}|{n % 2}\n" for n in range(12))
+    (folder / "odd.txt").write_text("".join(rows))
+    page = visit("table")
+    page.set_input_files("#table-file", "odd.txt")
+    expect(page.locator("#problem")).to_contain_text("--dates")
+    for name, value in {"header": "no", "decimal": "comma", "dates": "month-first"}.items():
+        page.select_option(f"[name={name}]", value)
+    typed = {"separator": "|", "encoding": "cp1250", "missing": "x", "categorical": "3"}
+    for name, value in typed.items():
+        page.fill(f"[name={name}]", value)
+        page.keyboard.press("Tab")
+    expect(page.locator("#preview small")).to_have_text(
+        ["date", "number", "text", "number, to predict"]
+    )
+    expect(page.locator("#preview tr").last.locator("td")).to_have_text(
+        ["2024-03-02", "2.5", "2", "0"]
+    )
+    page.click("#table-train")
+    expect(page.locator("#score")).to_contain_text("12 rows that it was trained on")
+    assert "--no-header" in command(page)
+    reproduces(command(page), download(page, "table.npz"))
+
+
 def test_stopping_or_closing_ends_only_that_tabs_training(visit, server, penguins):
     workers = psutil.Process(server[1].pid).children
     page = visit("table")

@@ -73,6 +73,7 @@ def test_the_name_is_never_a_path(send, penguins, folder):
 def test_hanging_up_ends_the_work_and_leaves_nothing(send, penguins, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(table, "_places", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(table, "WAIT_SECONDS", 0)
     others = set(psutil.Process().children())
     response = send(penguins.read_bytes(), **LONG)
     (worker,) = set(psutil.Process().children()) - others

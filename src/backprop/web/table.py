@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -19,13 +20,14 @@ from backprop.web.messages import Message, encode, settings_of
 
 OFFERED = (
     *("target", "task", "ignore", "hidden", "epochs"),
-    *("separator", "decimal", "header", "dates", "encoding", "missing", "sheet"),
+    *("separator", "decimal", "header", "dates", "encoding", "missing", "categorical", "sheet"),
 )
 MOST_BYTES = 50 * 2**20
 MOST_NEURONS, MOST_LAYERS = 512, 3
 MOST_EPOCHS = 10_000
 MOST_AT_ONCE = 4  # a browser opens six connections to a server, and the other panels need some
 PULSE_SECONDS = 0.2  # only a write finds out that the page has gone
+WAIT_SECONDS = 10  # for a place: work that was abandoned keeps its own for a few pulses
 
 TOO_BIG = f"The page takes files of up to {MOST_BYTES // 2**20} MB. `backprop train` takes larger."
 TOO_MANY = f"{MOST_AT_ONCE} tables are being worked on already. Wait for one, or stop it."
@@ -47,10 +49,12 @@ def work(asked: Message, data: bytes) -> Iterator[str]:
 
 
 def _in_turn(job: Message, data: bytes) -> Iterator[str]:
-    # A tab that starts again frees its old place within two pulses.
-    if not _places.acquire(timeout=5 * PULSE_SECONDS):
-        yield encode({"error": TOO_MANY})
-        return
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not _places.acquire(timeout=PULSE_SECONDS):
+        if time.monotonic() > deadline:
+            yield encode({"error": TOO_MANY})
+            return
+        yield encode({})
     try:
         with tempfile.TemporaryDirectory(prefix="backprop-") as folder:
             path = Path(folder, "table.csv")  # the user's name for it is only ever shown

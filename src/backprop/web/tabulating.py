@@ -19,7 +19,7 @@ from backprop.web.messages import Message, model_file, thinned
 
 MOST_COLUMNS = 1000
 MOST_WEIGHTS = 2_000_000
-MOST_CLASSES_SHOWN = 12
+MOST_CLASSES_SHOWN = 10
 MOST_DOTS = 500
 PREVIEW_ROWS = 3
 REPORT_SECONDS = 0.1

@@ -40,7 +40,9 @@ export function startTable(setup) {
   }
 
   async function* messages(settings, signal) {
-    const asked = { name: file.name, settings: { ...valuesOf($("table-reading")), ...settings } };
+    const reading = valuesOf($("table-reading"));
+    reading.header &&= reading.header === "yes";
+    const asked = { name: file.name, settings: { ...reading, ...settings } };
     for await (const message of listen("table", asked, file.bytes, signal)) {
       if (message.note) $("notes").append(html("li", { class: message.warning ? "warning" : "" }, message.note));
       yield message;
