@@ -1,5 +1,6 @@
 """Pictures of writing, made to order: digits on a page, in boxes, and as a camera would see them."""
 
+import gzip
 import io
 
 import numpy as np
@@ -76,3 +77,53 @@ def encoded(image, kind="PNG", **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+# Straight strokes through (x, y) on a 10x10 grid. The model's own drawn digits are curved.
+HAND = {
+    "0": [[(5, 0), (3, 1), (2, 4), (2, 7), (4, 10), (6, 10), (8, 7), (8, 3), (7, 1), (5, 0)]],
+    "1": [[(1, 6), (6, 0), (6, 10)]],  # with the long upstroke of continental Europe
+    "2": [[(2, 2), (4, 0), (7, 0), (8, 3), (2, 10), (9, 10)]],
+    "3": [[(2, 1), (5, 0), (8, 2), (4, 5), (8, 6), (8, 9), (5, 10), (2, 9)]],
+    "4": [[(4, 0), (1, 6), (9, 6)], [(7, 2), (6, 10)]],
+    "5": [[(8, 0), (3, 0), (2, 4), (6, 4), (8, 7), (6, 10), (2, 9)]],
+    "6": [[(7, 0), (4, 2), (2, 6), (3, 10), (6, 10), (8, 7), (6, 5), (2, 7)]],
+    "7": [[(1, 0), (8, 0), (4, 10)], [(3, 5), (9, 5)]],  # crossed
+    "8": [[(5, 5), (2, 2), (5, 0), (8, 2), (5, 5), (2, 8), (5, 10), (8, 8), (5, 5)]],
+    "9": [[(8, 3), (5, 5), (2, 3), (4, 0), (7, 0), (8, 3), (7, 9), (5, 10), (2, 9)]],
+}
+
+
+def drawn(digit, size=100, pen=9):
+    """A digit `size` tall, as ink of 255 in the middle of a square 1.4 times that."""
+    page = Image.new("L", (round(1.4 * size),) * 2)
+    for stroke in HAND[str(digit)]:
+        points = [((x + 2) * size / 10, (y + 2) * size / 10) for x, y in stroke]
+        ImageDraw.Draw(page).line(points, 255, pen, joint="curve")
+    return np.asarray(page)
+
+
+def digits(count, labels="0123456789", seed=0):
+    """28x28 pictures of those digits in turn, each a little different, and their labels."""
+    random, names = np.random.default_rng(seed), np.resize([*map(int, labels)], count)
+    pictures = [
+        Image.fromarray(drawn(name, 40, random.integers(3, 7)))
+        .rotate(random.uniform(-10, 10), translate=tuple(random.integers(-3, 4, 2)))
+        .reduce(2)
+        for name in names
+    ]
+    return np.stack(pictures), names.astype(np.uint8)
+
+
+def idx_bytes(array):
+    return bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.tobytes()
+
+
+def idx_folder(folder, training=120, test=40, labels="017"):
+    """MNIST in miniature, gzipped."""
+    folder.mkdir(exist_ok=True)
+    for part, count in (("train", training), ("t10k", test)):
+        arrays = digits(count, labels, seed=count)
+        for name, array in zip(("images-idx3", "labels-idx1"), arrays, strict=True):
+            (folder / f"{part}-{name}-ubyte.gz").write_bytes(gzip.compress(idx_bytes(array)))
+    return folder

@@ -10,12 +10,14 @@ from backprop.errors import DataError
 from backprop.settings import Settings
 
 if TYPE_CHECKING:
+    from backprop.core.arrays import Array
     from backprop.core.structure import LayerReport
     from backprop.core.trace import Trace
     from backprop.model import Model
     from backprop.problem import Examples
 
 MOST_PICTURES = 26
+MOST_JUDGED = 2000
 
 
 @click.command()
@@ -44,10 +46,12 @@ def inspect(
     """Look inside a network: layers, weights, one training step.
 
     With no MODEL it trains the article's network. Neurons are judged on DATA, or on the
-    patterns that the model carries. A trace changes nothing.
+    patterns that the model carries. A trace changes nothing. For a convolutional network, --plot
+    has the kernels, and the feature maps of the first picture or of the traced one.
 
     \b
       backprop inspect letters.npz --plot weights.png
+      backprop inspect digits.npz seven.png --plot maps.png
       backprop inspect --untrained --trace A --layer 2
     """
     from backprop.cli import terminal, watching
@@ -63,9 +67,14 @@ def inspect(
     else:
         fitting = Fitting.of(None, Settings.of(**chosen))
         model = fitting.model([]) if untrained else watching.run_briefly(fitting)
-    examples = model.examples(data) if data else model.codec.sample()
-    reports = structure.inspect(model.network, examples.x[:2000] if examples else None)
-    step = None if trace is None else _trace(model, examples, trace)
+    examples = _examples(model, data, labelled=trace is not None)
+    # An image model carries only averages, on which many sound neurons would look dead.
+    judged = examples if data or model.codec.kind != "images" else None
+    reports = structure.inspect(model.network, _spread(judged, len(judged)) if judged else None)
+    one = examples and (examples[:1] if trace is None else _chosen(examples, trace))
+    if trace is not None and not one:
+        raise DataError("This model carries no patterns to trace. Give DATA after the model.")
+    step = _trace(model, one) if one and trace is not None else None
     text = (
         step.text(detail or "neurons", traced, [terminal.printable(n) for n in model.labels or ()])
         if step
@@ -86,25 +95,47 @@ def inspect(
     if plot:
         from backprop.plots import canvas, weights
 
-        canvas.save(weights.weights_figure(model), plot)
+        canvas.save(weights.weights_figure(model, one.x[:] if one else None), plot)
+        if not one and len(model.network.shapes[1]) == 3:
+            terminal.note("Give DATA after the model to draw its feature maps too.")
 
 
-def _trace(model: "Model", examples: "Examples | None", which: str) -> "Trace":
+def _examples(model: "Model", data: str | None, labelled: bool) -> "Examples | None":
     import numpy as np
 
-    from backprop.core.training import trace
+    from backprop.problem import Examples
+
+    if not data:
+        return model.codec.sample()
+    if labelled or model.codec.kind != "images":
+        return model.examples(data)
+    parts = list(model.parts(data))  # a picture needs no label to be looked at
+    return Examples(np.concatenate([_spread(part, sum(map(len, parts))) for part in parts]))
+
+
+def _spread(examples: "Examples", total: int) -> "Array":
+    """Rows from all through the data, which may be sorted by label."""
+    return examples.x[:: -(-total // MOST_JUDGED)]
+
+
+def _chosen(examples: "Examples", which: str) -> "Examples":
+    import numpy as np
+
     from backprop.letters.glyphs import find
 
-    if examples is None:
-        raise DataError("This model carries no patterns to trace. Give DATA after the model.")
     names = [str(label) for label in np.asarray(examples.truth).tolist()]
     by_number = which not in names and which.isdecimal() and 0 < int(which) <= len(examples)
     row = int(which) - 1 if by_number else find(which, names)
-    one, settings = examples[row : row + 1], model.settings
+    return examples[row : row + 1]
+
+
+def _trace(model: "Model", one: "Examples") -> "Trace":
+    from backprop.core.training import trace
+
     rule = {
         name: value
         for name in ("rule", "eta", "alpha", "loss")
-        if (value := getattr(settings, name)) is not None
+        if (value := getattr(model.settings, name)) is not None
     }
     return trace(model.network, one.x[:], model.codec.targets(one.truth), **rule)
 
@@ -160,9 +191,12 @@ def _pictures(model: "Model") -> None:
     import numpy as np
 
     from backprop.cli import terminal
+    from backprop.core.convolution import Conv
 
     shape, w = model.codec.picture(), model.network.weights[0][:MOST_PICTURES]
-    if shape is None or w.shape[1] != shape[0] * shape[1] or shape[1] > 16:
+    if isinstance(first := model.network.weighted[0][0], Conv):
+        shape = (first.kernel, first.kernel)
+    if shape is None or len(shape) > 2 or w.shape[1] != shape[0] * shape[1] or shape[1] > 16:
         return
     signs = np.array(list("=- +#"))[
         np.digitize(w / (np.abs(w).max() or 1), [-0.4, -0.12, 0.12, 0.4])

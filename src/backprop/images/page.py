@@ -80,7 +80,8 @@ def _without_surroundings(ink: Array, mask: Array) -> Array:
     inner = sizes[writing & (contact == 0)]
     if len(inner) and inner.max() < 0.4 * min(mask.shape):
         # What is sparse may be a grid, with the writing caught in it.
-        dropped |= (contact > 0) & (sizes > 2 * inner.max()) & (hugging | solid)
+        margin = sides[:, 1] < 0.2 * sides[:, 0]  # the line down the side of a notebook
+        dropped |= (contact > 0) & (sizes > 2 * inner.max()) & (hugging | solid | margin)
     if not dropped.any():
         return ink
     # With its soft fringe, which would stand out once it was gone.

@@ -69,12 +69,12 @@ def printed(mask: Array) -> tuple[list[Line], list[Line]]:
     places = list(enumerate(ndimage.find_objects(labels), 1))
     for number, place in sorted(places, key=lambda p: -labels[p[1]].size)[:MOST_PIECES]:
         height, width = labels[place].shape
-        if min(height, width) < SHORTEST:
+        if min(height, width) < SHORTEST and width < max(0.4 * mask.shape[1], 8 * height):
             continue
         piece, (top, left) = mask[place] & (labels[place] == number), (s.start for s in place)
         side = min(height, width)
         length = int(np.clip(0.5 * side, SHORTEST - 4, max(mask.shape) / 30 + SHORTEST))
-        if not (rows := _lines(piece, length, 0.12 * side, top, left)):
+        if not (rows := _lines(piece, length, max(0.12 * side, min(width / 40, 8)), top, left)):
             continue
         walls = _lines(piece.T, length, 0.25 * side, left, top)
         rules = [line for line in rows if len(line) >= 2.2 * height]

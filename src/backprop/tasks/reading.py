@@ -136,7 +136,9 @@ def probabilities(model: Model, frames: Array) -> Array:
     codec: ImageCodec = model.codec  # type: ignore[assignment]
     low, high = codec.levels
     outputs = (model.respond(codec.encode(frames[:, None])) - low) / (high - low)
-    shares: Array = np.maximum(outputs - (model.settings.smoothing or 0) / outputs.shape[1], 1e-6)
+    floor = (model.settings.smoothing or 0) / outputs.shape[1]
+    # What is under the floor keeps its order, so that the runner-up is still the second likeliest.
+    shares: Array = np.maximum(outputs - floor, np.maximum(outputs / 100, 1e-9))
     shares /= shares.sum(axis=1, keepdims=True)
     return shares
 
