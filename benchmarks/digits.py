@@ -46,10 +46,10 @@ def codes(images, labels, count, style):
         )
 
 
-def usps(path):
-    for label, *values in np.loadtxt(path):
+def usps(path, side, every=1):
+    for label, *values in np.loadtxt(path)[::every]:
         ink = (np.reshape(values, (16, 16)) + 1) / 2
-        yield pages.encoded(pages.scanned(ink)), str(int(label))
+        yield pages.encoded(pages.scanned(ink).resize((side, side))), str(int(label))
 
 
 def cut_outs(images, labels, count):
@@ -84,7 +84,8 @@ def sets(data, validation, count):
     else:
         photos = sorted((data / "handwriting").glob("photo-?.jpg"))
         yield "photos", ((path, path.stem[-1]) for path in photos)
-        yield "USPS", usps(data / "handwriting" / "usps-train.gz")
+        yield "USPS", usps(data / "handwriting" / "usps-train.gz", 16)
+        yield "USPS enlarged to 128", usps(data / "handwriting" / "usps-train.gz", 128, every=5)
     yield "MNIST as pictures", zip(images[: 10 * count], map(str, labels), strict=False)
     yield "cut-outs", cut_outs(images, labels, 10 * count)
     for name, style in CODES.items():

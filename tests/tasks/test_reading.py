@@ -119,9 +119,33 @@ def test_places_are_in_the_picture_as_it_came_though_it_was_turned_straight():
 def test_digits_that_touch_are_cut_apart():
     ink = np.zeros((140, 220), np.uint8)
     ink[:, :140] = drawn(2)
-    ink[:, 62:202] |= drawn(6)
+    ink[:, 62:202] |= drawn(3)
     assert ndimage.label(ink)[1] == 1
-    assert bp.read(ink).text == "26"
+    reading = bp.read(ink)
+    assert (reading.text, reading.doubtful) == ("23", True)
+
+
+@pytest.mark.parametrize("side", [16, 64, 256])
+def test_bold_digits_with_no_margin(side):
+    for digit in range(10):
+        ink = Image.fromarray(drawn(digit, pen=26))
+        ink = ImageOps.pad(ink.crop(ink.getbbox()), (16, 16)).resize((side, side))
+        assert bp.read(ImageOps.invert(ink)).text == str(digit)
+
+
+def test_a_notebooks_margin_is_no_one(random):
+    ink = np.pad(row("406", random), 150)
+    ink[30::95], ink[:, 70:73] = 0.5, 0.7
+    assert bp.read(scanned(ink)).text == "406"
+
+
+def test_a_one_that_nearly_fills_its_box_is_no_wall():
+    page = Image.new("L", (120, 60), 255)
+    draw = ImageDraw.Draw(page)
+    for left in (15, 43, 71):
+        draw.rectangle([left, 15, left + 28, 43], outline=0)
+        draw.line([left + 14, 19, left + 14, 39], 0, 3)
+    assert bp.read(page).text == "111"
 
 
 def test_rows_are_read_from_the_top(random):
@@ -154,6 +178,9 @@ def test_scribbles_get_no_sure_digit(random):
         page = Image.new("L", (240, 200), 255)
         ImageDraw.Draw(page).line(random.uniform(20, 180, 40).tolist(), 0, 4)
         assert [digit.doubtful for digit in bp.read(page).digits] in ([True], [True, True])
+    zigzag = Image.new("L", (500, 200), 255)
+    ImageDraw.Draw(zigzag).line([(50 + 40 * n, 160 - 120 * (n % 2)) for n in range(11)], 0, 5)
+    assert {digit.doubtful for digit in bp.read(zigzag).digits} == {True}
 
 
 def test_a_model_of_ones_own(random):

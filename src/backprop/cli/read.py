@@ -23,8 +23,8 @@ def read(
 ) -> None:
     """Read the handwritten digits in photos or scans.
 
-    The digits may stand alone, in rows, or in printed boxes. One under 90% confidence is marked
-    doubtful, and a mark that is like no digit is read as ?.
+    The digits may stand alone, in rows, or in printed boxes. One that is under 90% confidence
+    or touches another is marked doubtful, and a mark that is like no digit is read as ?.
 
     \b
       backprop read photo.jpg

@@ -116,8 +116,13 @@ def _paper(fine: Image.Image, on_table: bool) -> Image.Image:
         papers.append(paper)
     # Twice the last window that would do, for where strokes cross; twice again for a blot of ink.
     wider, paper = papers[max(len(papers) - 3, 0)], papers[max(len(papers) - 2, 0)]
+    # A blot is as dark as the pen, or else small; a shadow is neither.
     blots = paper < wider * (0.3 + 0.7 * values.min() / max(wider.max(), 1))
-    paper = np.where(ndimage.maximum_filter(blots, 5), wider, paper)
+    patches, _ = ndimage.label(paper < 0.85 * wider)
+    for number, place in enumerate(ndimage.find_objects(patches), 1):
+        if max(patches[place].shape) < 0.4 * min(small.shape) and number not in border(patches):
+            blots[place] = True
+    paper = np.where(ndimage.maximum_filter(blots, 7), wider, paper)
     # Its dark parts are widened a little, or enlarging would draw a line along each shadow.
     return Image.fromarray(ndimage.minimum_filter(paper, 3))
 

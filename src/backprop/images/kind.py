@@ -92,8 +92,8 @@ class ImageProblem(Problem):
         if settings.preset == "reader":
             from backprop.images.penmanship import supplement
 
-            if codec.labels != tuple(range(10)) or codec.channels != 1:
-                raise SettingError("--preset reader is for grey pictures of the digits 0 to 9.")
+            if codec.labels != tuple(range(10)) or not codec.invert:
+                raise SettingError("--preset reader is for the digits 0 to 9, on plain paper.")
             more, digits = supplement(pixels[rows], codec.classes(truth))
             rows = np.concatenate([rows, len(pixels) + np.arange(len(more))])
             pixels, truth = np.concatenate([pixels, more]), np.concatenate([truth, digits])

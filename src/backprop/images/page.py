@@ -1,6 +1,6 @@
 """From a picture to the marks of its writing, without the surroundings, the ruling and the specks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -10,7 +10,7 @@ from backprop.core.arrays import Array
 from backprop.images import ink as inks
 from backprop.images import ruling
 from backprop.images.marks import MOST_MARKS, SHORTEST, Mark
-from backprop.images.pictures import border
+from backprop.images.pictures import border, within
 
 SMALLEST_PAGE = 64  # pixels; a smaller picture is enlarged, so that its strokes have a shape
 
@@ -51,15 +51,34 @@ def page_of(image: Image.Image) -> Page:
     marks = _pieces(clean, strokes)
     if any(mark.size > min(shape) / 2 for mark in marks) and (squares := _pale_squares(ink, mask)):
         clean, tilt = (ink - squares).clip(0), 0.0
-        marks = _pieces(clean, inks.inked(clean, noise, inks.strength(clean, noise)))
+        marks = _pieces(clean, inks.inked(clean, noise, inks.strength(clean, noise), 0.25))
     return Page(_without_frames(marks), clean.shape, shape, tilt)
+
+
+def cut_out(image: Image.Image) -> Page | None:
+    """The page, if the picture looks like one bold digit with no margin, as in a data set.
+
+    Enlarged, such a digit has too little paper around it for `page_of` to measure.
+    """
+    if not inks.TINY < max(image.size) <= 1.6 * min(image.size):
+        return None
+    small = image.convert("L").resize(within(image.size, inks.TINY // 2), inks.BOX)
+    if np.ptp(border(np.asarray(small))) < 100:
+        return None
+    page = page_of(small)
+    if not page.marks:
+        return None
+    whole, (height, width) = Mark.of(page.marks), page.shape
+    bold = whole.pen > 0.12 * whole.size and np.median(whole.ink) > 0.6
+    fills = whole.size > 0.85 * height and abs(whole.x.mean() / width - 0.5) < 0.15
+    return replace(page, marks=[whole]) if bold and fills else None
 
 
 def _pale_squares(ink: Array, mask: Array) -> float:
     """The darkness of squared paper's lines, if the pen is darker. They need not be straight."""
     if np.count_nonzero(np.diff(border(mask))) < 24 or mask.mean() > 0.35:
         return 0.0
-    lines = float(np.percentile(border(ink)[border(mask)], 90))
+    lines = float(np.percentile(border(ink)[border(mask)], 75))
     return lines if lines < 0.7 * np.percentile(ink[mask], 99.7) else 0.0
 
 
@@ -86,7 +105,8 @@ def _without_surroundings(ink: Array, mask: Array) -> Array:
         return ink
     # With its soft fringe, which would stand out once it was gone.
     outside = np.append(False, dropped)[labels]
-    fringes, _ = ndimage.label(outside | (~mask & (ink > ink[outside].mean() / 5)))
+    soft = ndimage.grey_opening(ink > ink[outside].mean() / 5, 7)  # and no pale lines
+    fringes, _ = ndimage.label(outside | (soft & ~mask))
     return np.where(
         ndimage.maximum_filter(np.isin(fringes, np.unique(fringes[outside])), 7), 0, ink
     )
@@ -99,14 +119,14 @@ def _without_ruling(
         return ink, mask, 0.0
     tilt = ruling.tilt(mask)
     straight = np.asarray(Image.fromarray(ink).rotate(tilt, inks.BILINEAR, expand=True))
-    solid = straight > max(0.3 * pen, noise)
+    solid = straight > max(0.2 * pen, 0.8 * noise)  # low, so that a pale line is unbroken
     level, upright = ruling.printed(solid)
     if not level:
         return ink, mask, 0.0
     clean = ruling.erased(straight, level, upright, max(0.4 * pen, noise))
     # What is left of a line's soft edges is not a faint pen.
     rest = max(inks.strength(clean, noise), 0.5 * pen)
-    return clean, inks.inked(clean, noise, rest), tilt
+    return clean, inks.inked(clean, noise, rest, 0.32), tilt
 
 
 def _pieces(ink: Array, mask: Array) -> list[Mark]:
@@ -125,9 +145,15 @@ def _pieces(ink: Array, mask: Array) -> list[Mark]:
     longest = sorted(marks, key=lambda mark: -mark.size)[:5]
     pen = float(np.median([mark.pen for mark in longest if mark.size > longest[0].size / 2]))
     marks = [mark for mark in marks if len(mark.x) >= 0.3 * min(pen, longest[0].size / 6) ** 2]
-    # What is both much finer and paler than the writing is left over from the ruling.
+    # An upright line that is much finer and paler than the writing is left over from the ruling.
     main = max(marks, key=lambda mark: mark.ink.sum(), default=longest[0])
-    marks = [m for m in marks if m.pen > 0.35 * main.pen or m.ink.max() > 0.7 * main.ink.mean()]
+    marks = [
+        mark
+        for mark in marks
+        if mark.pen > 0.3 * main.pen
+        or mark.ink.max() > 0.7 * main.ink.mean()
+        or mark.width > mark.height / 2
+    ]
     # A dot is a speck, unless it lies in the gap of a broken stroke.
     dots = {mark for mark in marks if mark.size < min(2 * max(pen, mark.pen), longest[0].size / 4)}
     strokes = [mark for mark in marks if mark not in dots]

@@ -93,8 +93,10 @@ def _seen(
 def _opaque(image: Image.Image, mode: str) -> Image.Image:
     """Ink on nothing gets paper that shows it. A cut-out of a page gets more of its own paper."""
     alpha, flat = image.getchannel("A"), image.convert(mode)
-    solid = np.asarray(alpha) > alpha.getextrema()[1] / 2  # type: ignore[operator]
-    if not solid.any():
+    opacity = np.asarray(alpha)
+    if opacity.min() == 255:
+        return flat
+    if not (solid := opacity > opacity.max() // 2).any():
         return Image.new(mode, image.size, "white")
     shades = np.asarray(flat.convert("L"))[solid]
     filled = solid.sum() / (solid.any(axis=0).sum() * solid.any(axis=1).sum())

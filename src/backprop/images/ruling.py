@@ -17,16 +17,17 @@ def tilt(mask: Array) -> float:
     """The angle, in degrees clockwise, at which the ink falls into the fewest rows and columns."""
     points = np.array(np.nonzero(mask), np.float32)
     random = np.random.default_rng(0)
-    y, x = points[:, random.integers(points.shape[1], size=min(points.shape[1], 3000))]
+    y, x = points[:, random.integers(points.shape[1], size=min(points.shape[1], 2000))]
     # Jittered, or the pixel grid itself would be the sharpest ruling.
     y, x = (along + random.random(len(along), np.float32) for along in (y, x))
-    best, reach = 0.0, 2 * sum(mask.shape)
+    best, far = 0.0, sum(mask.shape)
     for span, step, band in ((MOST_TILT, 1.5, max(mask.shape) / 150 + 1), (1.5, 0.15, 1)):
+        reach = int(2 * far / band) + 2
         angles = best + np.arange(-span, span + step / 2, step)
         cos, sin = (f(np.radians(angles), dtype=np.float32)[:, None] for f in (np.cos, np.sin))
         starts, sharpness = np.arange(len(angles))[:, None] * reach, np.zeros(len(angles))
         for along in (y * cos - x * sin, x * cos + y * sin):
-            bins = ((along + reach // 2) / band).astype(int) + starts
+            bins = ((along + far) / band).astype(int) + starts
             counts = np.bincount(bins.ravel(), minlength=len(angles) * reach)
             sharpness += (counts.reshape(len(angles), reach) ** 2).sum(axis=1)
         best = float(angles[sharpness.argmax()])
@@ -80,9 +81,10 @@ def printed(mask: Array) -> tuple[list[Line], list[Line]]:
         rules = [line for line in rows if len(line) >= 2.2 * height]
         if len(across := [line for line in rows if len(line) >= 0.7 * mask.shape[1]]) >= 3:
             rules = across
+            upright += (wall for wall in walls if len(wall) >= 0.7 * len(mask))  # a margin
         rows, walls = _framing(rows, walls, side)
         level += {*rows, *rules}
-        upright += walls
+        upright += (wall for wall in walls if wall not in upright)
     return level, upright
 
 
@@ -97,7 +99,7 @@ def _framing(rows: list[Line], walls: list[Line], side: int) -> tuple[list[Line]
     walls = [
         wall
         for wall in walls
-        if wall.thickness <= 2 * usual + 4 and len(wall) >= min(0.8 * tallest, 40 * usual + 60)
+        if wall.thickness <= 2 * usual + 4 and len(wall) >= min(0.85 * tallest, 40 * usual + 60)
     ]
     # A short line halfway up the walls is a stroke, such as the top of a wide 7.
     reach = min(0.06 * side, 4 * usual) + 2

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -30,6 +30,7 @@ class Symbol:
     mark: Mark
     picture: Array | None = None  # a dash has neither this nor probabilities
     probabilities: Array | None = None
+    cut: bool = False  # from a neighbour that it touches
 
     @property
     def confidence(self) -> float:
@@ -95,7 +96,7 @@ def _digits(marks: list[Mark], height: float, judge: Judge) -> list[Symbol]:
 
     best: dict[int, tuple[float, list[Symbol]]] = {0: (0.0, [])}  # for the first n parts
     for start, stop, mark, cut, cost in spans:
-        symbol = seen[mark]
+        symbol = replace(seen[mark], cut=cut)
         # Any scribble has a slice that looks like a digit, so all of its slices have to.
         if start not in best or (cut and symbol.confidence < LEGIBLE_SLICE):
             continue

@@ -6,6 +6,7 @@ from importlib.resources import as_file, files
 from typing import Any
 
 import numpy as np
+from PIL.Image import Image
 
 from backprop.core.arrays import Array
 from backprop.errors import DataError, TooBigError
@@ -14,7 +15,7 @@ from backprop.images import pictures
 from backprop.images.codec import ImageCodec
 from backprop.images.framing import SIDE
 from backprop.images.marks import Mark, rows_of
-from backprop.images.page import Page, page_of
+from backprop.images.page import Page, cut_out, page_of
 from backprop.images.spelling import SURE, Symbol, judged, spell
 from backprop.model import Model, load
 
@@ -85,8 +86,7 @@ def read(image: Any, model: Model | PathLike | None = None) -> Reading:
     model = reader(model)
     picture, size = pictures.load(image, PAGE)
     try:
-        page = page_of(picture)
-        rows = _symbols(page, model)
+        page, rows = _best(picture, model)
     except TooBigError as error:
         raise TooBigError(
             f"{pictures.name_of(image)} is too busy to read: {error}. Crop it to the digits."
@@ -95,12 +95,26 @@ def read(image: Any, model: Model | PathLike | None = None) -> Reading:
     digits, lines = [], []
     for number, row in enumerate(rows):
         line = ""
-        for symbol in row:
+        for place, symbol in enumerate(row):
             if symbol.probabilities is not None:
-                digits.append(_digit(symbol, labels, page.place(symbol.mark, size), number))
+                # A piece of a scribble may look just like a digit.
+                beside = row[max(place - 1, 0) : place + 2]
+                suspect = symbol.cut or any(0 < other.confidence < ILLEGIBLE for other in beside)
+                box = page.place(symbol.mark, size)
+                digits.append(_digit(symbol, labels, box, number, suspect))
             line += "-" if symbol.probabilities is None else digits[-1].label
         lines.append(line)
     return Reading("\n".join(lines), tuple(digits), size)
+
+
+def _best(picture: Image, model: Model) -> tuple[Page, list[list[Symbol]]]:
+    tried = []
+    for find in (cut_out, page_of):
+        if page := find(picture):
+            tried.append((page, _symbols(page, model)))
+            if _sureness(tried[-1][1]) >= SURE:
+                break
+    return max(tried, key=lambda attempt: _sureness(attempt[1]))
 
 
 def _symbols(page: Page, model: Model) -> list[list[Symbol]]:
@@ -143,7 +157,9 @@ def probabilities(model: Model, frames: Array) -> Array:
     return shares
 
 
-def _digit(symbol: Symbol, labels: list[str], box: tuple[int, int, int, int], row: int) -> Digit:
+def _digit(
+    symbol: Symbol, labels: list[str], box: tuple[int, int, int, int], row: int, suspect: bool
+) -> Digit:
     shares, picture = np.asarray(symbol.probabilities), np.asarray(symbol.picture)
     first, second = np.argsort(-shares)[:2]
     return Digit(
@@ -151,7 +167,7 @@ def _digit(symbol: Symbol, labels: list[str], box: tuple[int, int, int, int], ro
         confidence=symbol.confidence,
         runner_up=labels[second],
         runner_up_confidence=float(shares[second]),
-        doubtful=symbol.confidence < SURE,
+        doubtful=suspect or symbol.confidence < SURE,
         box=box,
         row=row,
         probabilities=shares,
