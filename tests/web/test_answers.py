@@ -11,6 +11,7 @@ import backprop as bp
 from backprop.web import digits, letters
 from backprop.web.messages import thinned
 
+VIEW = {"pixels": [0] * 35, "target": "A", "from": "B", "to": "H"}
 POINTS = [[1, 2.5], [3.25, 7], [6, 3], [9, 8.12]]
 
 
@@ -22,7 +23,7 @@ def saved(answer, path):
 def test_pausing_and_going_back_change_nothing(ask):
     settings = {"hidden": "9", "eta": "0.9", "seed": 3}
     for epoch in (0, 1, 2, 50, 400, 5000, 30, 31):
-        answer = ask("letters/run", settings=settings, epoch=epoch)
+        answer = ask("letters/run", **VIEW, settings=settings, epoch=epoch)
         if epoch:
             straight = bp.fit(**settings, epochs=epoch)
             history = straight.history
@@ -47,8 +48,8 @@ def test_runs_side_by_side_do_not_mix_and_few_are_kept(monkeypatch):
 @pytest.mark.parametrize(("hidden", "epoch"), [(12, 37), (12, 5000), (2, 5000)])
 def test_the_letters_command_makes_the_downloaded_model(ask, reproduces, folder, hidden, epoch):
     network = {"settings": {"hidden": hidden, "eta": "0.85", "beta": "1.15"}, "epoch": epoch}
-    ask("letters/run", **network | {"epoch": 11})
-    command = ask("letters/run", **network)["command"]
+    ask("letters/run", **VIEW, **network | {"epoch": 11})
+    command = ask("letters/run", **VIEW, **network)["command"]
     reproduces(command, saved(ask("letters/model", **network), folder / "given.npz"))
 
 
@@ -71,7 +72,7 @@ def test_a_neurons_values_are_the_listings(ask):
 
 
 def test_the_morph_is_the_articles(ask):
-    answer = ask("letters/morph", epoch=5000, **{"from": "B", "to": "H"})
+    answer = ask("letters/run", **VIEW, epoch=5000)["morph"]
     assert answer["frames"] == bp.letters.morph("B", "H").tolist()
     assert "".join(answer["nearest"]) == "BBBBAAAAAHHH"
     assert (

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 import numpy as np
 import psutil
@@ -54,6 +55,14 @@ def swipe(page, points):
         touch = {"type": "touchMove" if n else "touchStart", "touchPoints": [{"x": x, "y": y}]}
         session.send("Input.dispatchTouchEvent", touch)
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def double_click(page, x, y):
+    """The events carry one time, so they make a double click however slowly they are sent."""
+    session = page.context.new_cdp_session(page)
+    mouse = {"x": x, "y": y, "button": "left", "clickCount": 1, "timestamp": time.time()}
+    for kind in ("mousePressed", "mouseReleased") * 2:
+        session.send("Input.dispatchMouseEvent", mouse | {"type": kind})
 
 
 def finish(page):
@@ -167,7 +176,7 @@ def test_the_curve_follows_its_points(visit, reproduces):
     passes_through(page, places)
     drag(page, [places[2], moved := on_board(page, 5, 2)])
     passes_through(page, [*places[:2], moved, *places[3:]])
-    page.mouse.dblclick(*places[3])
+    double_click(page, *places[3])
     expect(points).to_have_count(4)
     drag(page, [moved, (5, 300)])
     expect(points).to_have_count(3)

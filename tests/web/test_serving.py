@@ -51,7 +51,7 @@ def test_only_its_own_page_is_answered(client, host, origin, status):
         ("letters/look", LOOK | {"pixels": [1e300] * 35}, "between 0 and 1"),
         ("letters/look", LOOK | {"pixels": None}, "pixels"),
         ("letters/look", LOOK | {"target": "?"}, "Unknown letter"),
-        ("letters/morph", {"epoch": 0, "from": "A"}, "Unknown letter"),
+        ("letters/run", LOOK | {"from": "A"}, "Unknown letter"),
         ("curve/fit", {"points": "points.csv"}, "points"),
         ("curve/fit", {}, "points"),
         ("curve/fit", {"points": [[1, 1]] * 201}, "2 to 200 points"),

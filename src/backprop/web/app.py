@@ -17,7 +17,6 @@ MOST_BYTES = 2**18  # of any request but a table
 ANSWERS: dict[str, Callable[[Message], Message]] = {
     "letters/run": letters.run,
     "letters/look": letters.look,
-    "letters/morph": letters.morph,
     "letters/model": letters.model,
     "curve/fit": curve.fit,
     "curve/replay": curve.replay,

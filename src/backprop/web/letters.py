@@ -21,7 +21,7 @@ from backprop.web.messages import Message, model_file, settings_of, thinned
 OFFERED = ("hidden", "eta", "alpha", "beta", "seed")
 MOST_NEURONS = 20
 MOST_EPOCHS = 5000  # what `backprop train` allows the letters by default
-MOST_KEPT = 600  # networks, of about 60 kB each: two whole runs as the page paces them
+MOST_KEPT = 600  # networks, of about 60 kB each: a few whole runs as the page paces them
 
 _kept: OrderedDict[tuple[str, int], Model] = OrderedDict()  # by the command and the epoch
 _keeping = threading.Lock()
@@ -67,7 +67,7 @@ def _epochs(model: Model) -> int:
 
 
 def run(asked: Message) -> Message:
-    """How training stands: the error curve so far, and the weights."""
+    """All that the panel shows of a network, in one answer so that it is drawn once."""
     model = trained(asked)
     history, epoch = model.history, _epochs(model)
     converged = bool(history and history.converged)
@@ -81,13 +81,19 @@ def run(asked: Message) -> Message:
         "recognised": model.evaluate().summary()["right"],
         "milestone": history and history.milestone,
         "weights": [weights.round(4) for weights in model.network.weights],
+        "look": _look(model, asked),
+        "morph": _morph(model, asked),
         "command": f"{settings.command('train')} -o letters.npz" if epoch else None,
     }
 
 
 def look(asked: Message) -> Message:
+    return _look(trained(asked), asked)
+
+
+def _look(model: Model, asked: Message) -> Message:
     """Each neuron's part in one training step on these pixels, toward the `target` letter."""
-    model, glyphs = trained(asked), alphabet()
+    glyphs = alphabet()
     x = as_rows("pixels", [asked.get("pixels", [])], model.network.shapes[0], float)
     if x.min() < 0 or x.max() > 1:
         raise DataError("A pixel must be between 0 and 1.")
@@ -105,8 +111,8 @@ def look(asked: Message) -> Message:
     return {"layers": layers, "ranking": (-step.layers[-1].outputs[0]).argsort(kind="stable")}
 
 
-def morph(asked: Message) -> Message:
-    table = morph_table(trained(asked), asked.get("from", ""), asked.get("to", ""))
+def _morph(model: Model, asked: Message) -> Message:
+    table = morph_table(model, asked.get("from", ""), asked.get("to", ""))
     frames, glyphs = table.frames.reshape(len(table.frames), -1), alphabet()
     stops = glyphs.x[[glyphs.find(stop) for stop in table.stops]]
     return {

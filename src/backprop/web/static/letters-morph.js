@@ -1,6 +1,5 @@
 // One letter turning into another, a pixel at a time, and the outputs along the way.
 
-import { ask, latest } from "./api.js";
 import { Chart } from "./chart.js";
 import { $, html } from "./dom.js";
 
@@ -8,35 +7,32 @@ const COLOURS = ["plus", "minus", "c2"];
 const NAMED = 0.6; // a line is named if it gets this high; untrained, all 26 lie at about a half
 
 export class Morph {
-  /** `network()` names the network on show. Moving the slider loads a frame into `input`. */
-  constructor(labels, network, input) {
-    const [from, to, slider] = [$("morph-from"), $("morph-to"), $("morph-step")];
-    this.chart = new Chart($("morph-chart"));
-    let chosen = false; // new ends load their first frame, but training leaves the grid alone
-
-    const load = () => {
-      const { frames, nearest } = this.table;
-      const step = slider.valueAsNumber;
-      input.load(frames[step], nearest[step]);
-      this.draw();
-    };
-    this.refresh = latest(async () => {
-      const [asked, anew] = [{ ...network(), from: from.value, to: to.value }, chosen];
-      chosen = false;
-      this.table = await ask("letters/morph", asked);
-      slider.max = this.table.frames.length - 1;
-      slider.oninput = load;
-      if (anew) load();
-      else this.draw();
-    });
-    for (const [select, first] of [[from, "B"], [to, "H"]]) {
+  /** Moving the slider loads a frame into `input`. `changed` is called when other ends are chosen. */
+  constructor(labels, input, changed) {
+    Object.assign(this, { input, chart: new Chart($("morph-chart")) });
+    for (const [select, first] of [[$("morph-from"), "B"], [$("morph-to"), "H"]]) {
       select.append(...labels.map((label) => html("option", {}, label)));
-      select.value = first;
-      select.onchange = () => {
-        [slider.value, chosen] = [0, true];
-        this.refresh();
-      };
+      Object.assign(select, { value: first, onchange: changed });
     }
+    $("morph-step").oninput = () => this.load();
+  }
+
+  ends = () => ({ from: $("morph-from").value, to: $("morph-to").value });
+
+  /** New ends load their first frame, but training leaves the grid alone. */
+  show(table) {
+    const anew = this.table && String(table.stops) !== String(this.table.stops);
+    this.table = table;
+    $("morph-step").max = table.frames.length - 1;
+    if (!anew) return this.draw();
+    $("morph-step").value = 0;
+    this.load();
+  }
+
+  load() {
+    const step = $("morph-step").valueAsNumber;
+    this.input.load(this.table.frames[step], this.table.nearest[step]);
+    this.draw();
   }
 
   draw() {

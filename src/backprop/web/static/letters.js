@@ -8,8 +8,11 @@ import { Diagram } from "./letters-network.js";
 import { Runs } from "./letters-runs.js";
 import { takeaway } from "./takeaway.js";
 
-const TICK = 40; // milliseconds between two sights of a run
-const next = (epoch) => epoch + 2 + Math.floor(epoch / 80); // later epochs change less, so they go faster
+const TICK = 60; // milliseconds between two sights of a run, at least
+const LONGEST_TICK = 250; // a longer one is a hitch, and not made up for
+
+/** Epochs a second. Later ones change less, so they go faster. */
+const pace = (epoch) => 50 + 0.3 * epoch;
 
 function statusOf({ epoch, errors, recognised, converged, ended, milestone }, letters) {
   if (!epoch) return "Untrained: the weights are small and random. Press Train.";
@@ -35,32 +38,41 @@ export function startLetters(setup) {
     const [network, { pixels, target }] = [shown, input];
     const answer = await ask("letters/look", { ...network, pixels, target });
     if (network.settings === shown.settings) diagram.showSignals(answer, pixels, target);
+    if (network !== shown) look();
   });
   const input = new Input(setup, look);
   const diagram = new Diagram(setup.labels);
-  const morph = new Morph(setup.labels, () => shown, input);
+  const morph = new Morph(setup.labels, input, () => advance());
   const runs = new Runs(setup.target_error, restore);
   const offer = takeaway($("letters-takeaway"), "Train, and the same run appears here as a command.", {
     "letters.npz": async () => bytesOf((await ask("letters/model", shown)).file),
   });
 
   const advance = latest(async () => {
-    const [run, epoch, beat] = [runs.current, wanted, pause(TICK)];
-    const answer = await ask("letters/run", { settings: run.settings, epoch }).catch((error) => {
+    const [run, epoch, { pixels, target }, began] = [runs.current, wanted, input, performance.now()];
+    const asked = { settings: run.settings, epoch, pixels, target, ...morph.ends() };
+    const answer = await ask("letters/run", asked).catch((error) => {
       play(false);
       throw error;
     });
     if (run !== runs.current) return;
     shown = { settings: run.settings, epoch: answer.epoch };
     show(answer, epoch === wanted);
+    if (pixels === input.pixels) diagram.showSignals(answer.look, pixels, target);
+    else look();
     if (!playing) return;
-    await beat;
-    if (playing && wanted === epoch) goTo(next(epoch));
+    // A slow computer shows fewer epochs, and keeps time free for answering the user.
+    const busy = performance.now() - began;
+    const tick = Math.max(TICK, 3 * busy);
+    await pause(Math.min(tick - busy, LONGEST_TICK));
+    const epochs = Math.round((pace(epoch) * Math.min(tick, LONGEST_TICK)) / 1000);
+    if (playing && wanted === epoch) goTo(epoch + epochs);
   });
 
   function show(answer, upToDate) {
     runs.show(answer);
     diagram.showWeights(answer.weights);
+    morph.show(answer.morph);
     offer(answer.command);
     $("letters-status").textContent = statusOf(answer, setup.labels.length);
     timeline.max = runs.current.reached;
@@ -70,8 +82,6 @@ export function startLetters(setup) {
       ended = answer.ended;
       play(playing && !ended);
     }
-    look();
-    morph.refresh();
   }
 
   function play(on) {
