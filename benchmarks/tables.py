@@ -98,9 +98,8 @@ def compare(tables):
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
     errors, seconds = np.transpose(results)
     mlp, boosting = np.exp(np.log(errors[0] / errors[1:]).mean(axis=1))
-    print(
-        f"Error: {mlp:.3f} of the MLP's, {boosting:.3f} of boosting's. Time: {seconds[0].sum() / seconds[1].sum():.2f} of the MLP's."
-    )
+    print(f"Error: {mlp:.3f} of the MLP's, {boosting:.3f} of boosting's.")
+    print(f"Time: {seconds[0].sum() / seconds[1].sum():.2f} of the MLP's.")
 
 
 def tables(arguments):

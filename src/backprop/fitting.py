@@ -50,6 +50,12 @@ class Fitting:
         if chosen.alpha is not None and chosen.rule is None:
             chosen = replace(chosen, rule="momentum")
         settings = chosen.over(problem.defaults(chosen))
+        if settings.layers:  # what the user chose of the two holds
+            settings = (
+                replace(settings, hidden=None)
+                if chosen.hidden is None
+                else replace(settings, layers=None)
+            )
         if not previous:
             _check_needed(chosen, settings)
         recipe = {f.name: getattr(settings, f.name) for f in fields(Recipe)}

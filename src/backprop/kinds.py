@@ -24,7 +24,10 @@ _FANN = re.compile(r"\s*[1-9]\d*[ \t]+[1-9]\d*[ \t]+[1-9]\d*[ \t]*\r?\n")
 def kind_of(data: Any) -> str:
     """What DATA is, going by its type, its name and its first lines."""
     if not isinstance(data, str | os.PathLike):
-        return "glyphs" if data is None or isinstance(data, letters.Glyphs) else "tables"
+        if data is None or isinstance(data, letters.Glyphs):
+            return "glyphs"
+        pictures = isinstance(data, tuple) and len(data) == 2 and getattr(data[0], "ndim", 0) > 2
+        return "images" if pictures else "tables"
     if letters.sources.is_alphabet(data):
         return "glyphs"
     if (data == "mnist" and not Path(data).is_file()) or existing(data).is_dir():

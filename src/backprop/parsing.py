@@ -107,7 +107,8 @@ def switch(name: str, value: Any) -> bool:
 
 
 def text(name: str, value: Any) -> str:
-    return str(value)
+    """Under an ASCII locale, Python leaves the UTF-8 of a command line undecoded."""
+    return str(value).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def layers(name: str, value: Any) -> str:
@@ -117,12 +118,14 @@ def layers(name: str, value: Any) -> str:
 def texts(name: str, value: Any) -> tuple[str, ...]:
     if isinstance(value, dict):
         return tuple(f"{key}={part}" for key, part in value.items())
-    return tuple(map(str, value if np.iterable(value) and not isinstance(value, str) else [value]))
+    parts = value if np.iterable(value) and not isinstance(value, str) else [value]
+    return tuple(text(name, part) for part in parts)
 
 
 def separator(name: str, value: Any) -> str:
-    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(value).lower(), str(value))
-    if len(mark) != 1 or mark in '"\r\n' or not mark.isascii():
+    names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+    mark = names.get(str(value).lower(), str(value))
+    if len(mark) != 1 or mark in '"\r\n\0' or not mark.isascii():
         raise SettingError(f"{name} is one character, or tab or space, not {value!r}.")
     return mark
 

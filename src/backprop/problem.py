@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -86,7 +87,11 @@ class Codec:
         return ()
 
     def decode(self, outputs: Array) -> Array:
-        return outputs if self.labels is None else np.array(self.labels)[outputs.argmax(axis=-1)]
+        return outputs if self.labels is None else self._label_array[outputs.argmax(axis=-1)]
+
+    @cached_property
+    def _label_array(self) -> Array:
+        return np.array(self.labels)
 
     def score(self, outputs: Array, truth: Any, window: Window) -> Scores:
         if self.labels is None:

@@ -125,6 +125,10 @@ class Settings:
     weight_decay: float | None = option(
         _up_to(100), "X", "Each update shrinks the weights by eta * X."
     )
+    lasso: float | None = option(
+        share, "X", "Adam pulls each weight toward 0 by eta * X an update."
+    )
+    retention: float | None = option(share, "X", "How much of its mean square Adam keeps; 0.999.")
     dropout: float | None = option(
         _up_to(0.99), "X", "The share of hidden neurons silenced in training."
     )
@@ -258,6 +262,14 @@ class Settings:
 
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Settings)}
+
+# In a command's help, each title heads the options from that one on.
+SECTIONS = {
+    "hidden": "The network",
+    "rule": "Learning",
+    "validation": "The data",
+    "target": "Tables",
+}
 
 
 def flag(name: str) -> str:

@@ -16,8 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backprop.errors import BackpropError, DataError, SettingError, TooBigError
+from backprop.settings import Settings
 from backprop.tables import blocks
-from backprop.tables.reading import Reading, looks_like_fann, read_table, stream_table
+from backprop.tables.reading import Reading, read_table, stream_table
 from backprop.tables.table import fold
 
 CLEAN = "city,size,day\nŁódź,1.5,2024-01-31\nKraków,20.25,2024-02-01\nŁódź,-3,2024-02-13\n"
@@ -263,7 +264,7 @@ def test_limits_and_bad_choices(read, tmp_path):
         read(CLEAN, categorical=("nope",))
     for choice in ({"separator": ";;"}, {"decimal": "x"}, {"encoding": "hex"}, {"dates": "iso"}):
         with pytest.raises(SettingError):
-            Reading(**choice)
+            Settings.of(**choice)
 
 
 def test_table_methods_and_spelling(save):
@@ -309,8 +310,7 @@ def test_workbooks(tmp_path):
 def test_fann(save, text):
     table = read_table(save(text))
     assert (plain(table), table.outputs) == ({"1": [0, -1], "2": [1, 0.5], "3": [1, 0]}, 1)
-    assert looks_like_fann(save(text))
-    assert not looks_like_fann(save("2 2 1\n0 1 1\n4 5 6\n"))
+    assert read_table(save("2 2 1\n0 1 1\n4 5 6\n")).outputs == 0
 
 
 def test_reading_leaves_pandas_unimported(save):

@@ -102,7 +102,9 @@ def test_copies_of_a_row_cannot_flatter_the_score(more):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(400, 8))).assign(y=random.choice(["p", "q"], 400))
     frame = pd.concat([frame] * 3).assign(id=range(1200))
-    model = bp.fit(frame, target="y", hidden=64, epochs=60, weight_decay=0, validation=0, **more)
+    model = bp.fit(
+        frame, target="y", hidden=64, epochs=60, weight_decay=0, lasso=0, validation=0, **more
+    )
     assert model.evaluate(frame).accuracy > 0.85
     assert model.facts["test"]["accuracy"] < 0.7
     assert model.facts["test"]["rows"] == pytest.approx(1200 if more else 120, abs=6)

@@ -6,6 +6,7 @@ Heavy libraries are imported inside the commands that need them, so that the res
 import gc
 import io
 import logging
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -92,6 +93,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # like Ctrl-C: save, and tidy up
     # Imports make many objects and no garbage. Looking through them would take a fifth of a short run.
     gc.set_threshold(200_000)
     try:

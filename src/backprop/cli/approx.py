@@ -23,7 +23,7 @@ LEARNING = (
 READING = ("target", "use", "encoding", "separator", "decimal", "header", "sheet")
 
 
-@click.command()
+@click.command(cls=options.Sectioned)
 @click.argument("points")
 @click.option("-o", "--output", metavar="MODEL", help="Save the model here (.npz).")
 @options.settings(*NETWORK, *LEARNING, *READING)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from backprop.tasks.morph import MorphTable
 
 
-@click.command()
+@click.command(cls=options.Sectioned)
 @click.argument("start", metavar="FROM")
 @click.argument("end", metavar="TO")
 @click.argument("data", required=False)

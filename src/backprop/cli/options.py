@@ -11,7 +11,7 @@ import click
 
 from backprop.errors import SettingError
 from backprop.parsing import Parse, count, share
-from backprop.settings import OPTIONS, flag
+from backprop.settings import OPTIONS, SECTIONS, flag
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -54,6 +54,22 @@ def settings(*names: str) -> Decorator:
         )
 
     return together(*map(one, names or OPTIONS))
+
+
+class Sectioned(click.Command):
+    """A command whose help lists the settings under their titles."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        titles, title = {}, ""
+        for name in OPTIONS:
+            titles[name] = title = SECTIONS.get(name, title)
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(titles.get(parameter.name or "", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=26)
 
 
 def settings_for(kind: str, *without: str) -> Decorator:

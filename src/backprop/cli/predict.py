@@ -39,12 +39,15 @@ def predict(
     labels = np.array([*map(inert, codec.labels or ()), ""], object)
     heads = ["prediction", *(f"p_{label}" for label in codec.labels or ())]
     heads += [f"prediction_{name}" for name in codec.names()[1:]]
+    unit_steps = np.outer([0, 1], np.ones(model.network.sizes[-1]))
     for number, part in enumerate(model.parts(data, **reading)):
         outputs = model.respond(part.x)
         if codec.labels:
             columns = [labels[window.winners(outputs)], *outputs.T.astype(float).round(6)]
         else:
-            columns = list(codec.decode(outputs).reshape(len(outputs), -1).T)
+            values, units = (codec.decode(y).reshape(len(y), -1).T for y in (outputs, unit_steps))
+            digits = 7 - np.log10(np.ptp(units, axis=1)).astype(int)  # the rest is rounding noise
+            columns = [column.round(n) for column, n in zip(values, digits, strict=True)]
         if part.names is not None:
             columns.append(np.array([*map(inert, part.names.tolist())]))
         if number == 0:

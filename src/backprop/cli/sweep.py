@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from backprop.tasks.sweeping import Sweep, Trial
 
 
-@click.command()
+@click.command(cls=options.Sectioned)
 @click.argument("data", required=False)
 @options.checked(
     "--seeds",

@@ -11,7 +11,7 @@ from backprop.parsing import count
 from backprop.settings import Settings
 
 
-@click.command()
+@click.command(cls=options.Sectioned)
 @click.argument("data", required=False)
 @click.option("-o", "--output", metavar="MODEL", help="Save the model here (.npz).")
 @options.settings()
@@ -44,11 +44,13 @@ def train(
 ) -> None:
     """Train a network: on the 26 letters, or on DATA.
 
-    DATA is a glyph file, a BDF font, or `polish`: a 9x14 alphabet with digits.
+    DATA is a table (CSV, xlsx or FANN), a folder of images, `mnist`, a glyph file, a BDF font,
+    or `polish`: a 9x14 alphabet with digits. What is not given is chosen to suit it.
 
     \b
       backprop train --hidden 10 --eta 0.2 --alpha 0.6
-      backprop train --noise -o sturdy.npz
+      backprop train penguins.csv --target species -o model.npz
+      backprop train mnist --epochs 3 -o digits.npz
       backprop train font.bdf --chars A-Z0-9 -o font.npz
     """
     from backprop.cli import terminal, watching

@@ -4,7 +4,7 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from backprop.errors import DataError, TooBigError
 
@@ -49,8 +49,12 @@ def require_memory(size: float, what: str, advice: str) -> None:
         )
 
 
-def as_rows(name: str, values: ArrayLike, shape: Shape, dtype: DTypeLike) -> Array:
+def as_rows(name: str, values: Any, shape: Shape, dtype: DTypeLike) -> Array:
     """`values` as finite numbers, one flat row per pattern of the given shape."""
+    width = math.prod(shape)
+    ready = type(values) is np.ndarray and values.dtype == dtype and values.shape[1:] == (width,)
+    if ready and values.flags.c_contiguous and math.isfinite(np.vdot(values, values)):
+        return values  # type: ignore[no-any-return]
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -59,7 +63,6 @@ def as_rows(name: str, values: ArrayLike, shape: Shape, dtype: DTypeLike) -> Arr
             array = np.ascontiguousarray(array, dtype)
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must be numbers in rows of equal length: {error}") from None
-    width = math.prod(shape)
     if array.shape[1:] not in {shape, (width,), shape[shape[0] == 1 :]}:
         raise DataError(
             f"{name} has shape {array.shape}, but the network needs (patterns, {width}): "

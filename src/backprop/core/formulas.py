@@ -38,8 +38,48 @@ class Formula:
         self.results = [r.place for r in (results if isinstance(results, tuple) else [results])]
         FORMULAS.append(self)
 
+    def given(self, known: dict[int, float]) -> tuple[dict[int, Line], list[int | float]]:
+        """The lines, by place, and the results, once some arguments are known numbers.
+
+        Beta is often 1 and weight decay 0, and then their operations drop out.
+        """
+        same: dict[int | float, int | float] = {}
+        lines = {}
+
+        def resolved(operand: int | float) -> int | float:
+            return (
+                known.get(operand, same.get(operand, operand))
+                if isinstance(operand, int)
+                else operand
+            )
+
+        for place, (ufunc, operands) in enumerate(self.lines, self.arity):
+            line = Line(ufunc, tuple(map(resolved, operands)))
+            if (plain := _plainly(line)) is None:
+                lines[place] = line
+            else:
+                same[place] = plain
+        results = [*map(resolved, self.results)]
+        needed = {p for p in results if isinstance(p, int)}
+        for place in reversed(lines):
+            needed |= {p for p in lines[place].operands if isinstance(p, int) and place in needed}
+        return {place: line for place, line in lines.items() if place in needed}, results
+
     def __repr__(self) -> str:
         return f"Formula({self.arrays}, {self.numbers}, {self.lines}, {self.results})"
+
+
+def _plainly(line: Line) -> int | float | None:
+    """What a line comes to, if that takes no work on arrays."""
+    ufunc, operands = line
+    numbers = [x for x in operands if isinstance(x, float)]
+    if len(numbers) == len(operands):
+        return float(ufunc(*numbers))
+    if ufunc is np.multiply and numbers in ([0], [1]):
+        return next(x for x in operands if isinstance(x, int)) if numbers[0] else 0.0
+    if ufunc is np.subtract and numbers == [0] and isinstance(operands[1], float):
+        return operands[0]
+    return None
 
 
 class _Symbol(NDArrayOperatorsMixin):

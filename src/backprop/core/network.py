@@ -13,7 +13,7 @@ from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array, Shape, as_rows, padded, require_memory, zeros
 from backprop.core.deferred import Deferred, Rows
 from backprop.core.dropout import Dropout
-from backprop.core.layers import Dense, Layer, Neurons
+from backprop.core.layers import Dense, Layer, Neurons, Signals
 from backprop.core.operations import Call, bind
 from backprop.core.passes import Passes
 from backprop.errors import SettingError
@@ -64,6 +64,7 @@ class Network:
                 if isinstance(layer, Neurons)
                 else (0, 0)
             )
+        self.sizes = [*map(math.prod, self.shapes)]  # the inputs, then each layer's outputs
         self.dtype = np.dtype(checks.choice("dtype", np.dtype(dtype).name, ["float64", "float32"]))
         self.init = None if init is None else checks.between("init", init, 0, 1e6)
         count = sum(map(math.prod, self._matrix_shapes))
@@ -125,11 +126,6 @@ class Network:
         )
 
     @property
-    def sizes(self) -> list[int]:
-        """The number of inputs, then of each layer's outputs."""
-        return [math.prod(shape) for shape in self.shapes]
-
-    @property
     def outline(self) -> list[int]:
         """`sizes` without the dropout layers, which pass on what they get."""
         kept = (not isinstance(layer, Dropout) for layer in (None, *self.layers))
@@ -178,24 +174,22 @@ class Network:
 
     def signals(self, rows: Rows, layers: Sequence[int]) -> list[Array]:
         """The outputs of the given layers for rows that are already checked."""
-        sizes = self.sizes
-        results = [np.empty((len(rows), sizes[1:][layer]), self.dtype) for layer in layers]
-        if not len(rows):
-            return results
-        batches = math.ceil(len(rows) / max(PREDICT_SIGNALS // sum(sizes), 32))
-        batch = math.ceil(len(rows) / batches)
+        count, sizes = len(rows), self.sizes[1:]
+        if not count:
+            return [np.empty((0, sizes[layer]), self.dtype) for layer in layers]
+        batch = math.ceil(count / math.ceil(count / max(PREDICT_SIGNALS // sum(self.sizes), 32)))
         # Taking the buffers out while they are in use keeps predicting safe from several threads.
-        idle = self._idle.pop(batch, None)
-        passes, calls = idle or self._wire(batch)
-        with np.errstate(all="ignore"):
-            for start in range(0, len(rows), batch):
-                part = rows[start : start + batch]
-                passes.x[:, : len(part)] = part.T
-                for call in calls:
-                    call()
+        wired = self._idle.pop(batch, None) or self._wire(batch)
+        if batch == count:
+            signals = _present(rows[:], *wired)
+            results = [signals[layer].y.T.copy() for layer in layers]
+        else:
+            results = [np.empty((count, sizes[layer]), self.dtype) for layer in layers]
+            for start in (*range(0, count - batch, batch), count - batch):
+                signals = _present(rows[start : start + batch], *wired)
                 for result, layer in zip(results, layers, strict=True):
-                    result[start : start + batch] = passes.signals[layer].y[:, : len(part)].T
-        self._idle = {batch: (passes, calls)}
+                    result[start : start + batch] = signals[layer].y.T
+        self._idle = {batch: wired}
         return results
 
     def _wire(self, batch: int) -> tuple[Passes, list[Call]]:
@@ -227,6 +221,14 @@ class Network:
         names = dict.fromkeys(layer.activation for layer, _ in self.weighted)
         sizes = "-".join(map(str, self.outline))
         return f"<Network {sizes}, {' and '.join(names)}, {self.parameters.size:,} parameters>"
+
+
+@np.errstate(all="ignore")
+def _present(rows: Array, passes: Passes, calls: list[Call]) -> list[Signals]:
+    passes.x[...] = rows.T
+    for call in calls:
+        call()
+    return passes.signals
 
 
 def _stack(entries: Sequence[Any], **settings: Any) -> tuple[Layer, ...]:

@@ -4,10 +4,11 @@ Layers and rules do not compute: they list these operations on buffers allocated
 turns the list into bare NumPy calls; `compiled` turns it into machine code's instructions.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -70,46 +71,35 @@ class Apply:
 
     def calls(self, spares: list[Array]) -> Iterator[Call]:
         """The formula line by line, each result going into an output or a reused spare array."""
-        formula, dtype = self.formula, self.outs[0].dtype
-        values: list[Any] = [*self.arrays, *self.numbers]
+        given, dtype = dict(enumerate([*self.arrays, *self.numbers])), self.outs[0].dtype
+        values = {place: x for place, x in given.items() if isinstance(x, np.ndarray)}
+        lines, results = self.formula.given(
+            {p: float(x) for p, x in given.items() if p not in values}
+        )
         last_read = {
-            place: number
-            for number, line in enumerate(formula.lines)
-            for place in line.operands
-            if isinstance(place, int)
-        } | dict.fromkeys(formula.results, len(formula.lines))
-        outs = dict(zip(formula.results, self.outs, strict=True))
+            p: place for place, line in lines.items() for p in line.operands if isinstance(p, int)
+        }
+        last_read |= {p: sys.maxsize for p in results if isinstance(p, int)}
 
-        def is_free(array: Array, number: int) -> bool:
-            return not any(
-                v is array and last_read.get(p, 0) > number for p, v in enumerate(values)
-            )
+        def value(operand: int | float) -> Array:
+            return values[operand] if isinstance(operand, int) else np.asarray(operand, dtype)
 
-        def room(shape: Shape, number: int) -> Array:
-            wanted = outs.get(formula.arity + number)
-            for array in [*([] if wanted is None else [wanted]), *spares]:
-                if array.shape == shape and is_free(array, number):
+        def room(shape: Shape, place: int) -> Array:
+            wanted = [out for out, p in zip(self.outs, results, strict=True) if p == place]
+            for array in [*wanted, *spares]:
+                busy = any(v is array and last_read.get(p, 0) > place for p, v in values.items())
+                if array.shape == shape and not busy:
                     return array
             spares.append(np.empty_like(self.outs[0], shape=shape))
             return spares[-1]
 
-        for number, (ufunc, places) in enumerate(formula.lines):
-            operands = [values[p] if isinstance(p, int) else p for p in places]
-            factors = [x for x in operands if isinstance(x, np.ndarray) or x != 1]
-            if ufunc is np.multiply and len(factors) == 1:  # beta and 1 / batch are often 1
-                result = factors[0]
-            elif ufunc is np.multiply and any(np.isscalar(x) and x == 0 for x in operands):
-                result = 0.0  # and weight decay is often 0
-            elif not any(isinstance(x, np.ndarray) for x in operands):
-                result = float(ufunc(*operands))
-            else:
-                operands = [np.asarray(x, dtype) for x in operands]
-                result = room(np.broadcast(*operands).shape, number)
-                yield _call(ufunc, operands, result)
-            values.append(result)
-        for place, out in outs.items():
-            if values[place] is not out:
-                yield partial(np.copyto, out, values[place])
+        for place, (ufunc, places) in lines.items():
+            operands = [*map(value, places)]
+            values[place] = room(np.broadcast(*operands).shape, place)
+            yield _call(ufunc, operands, values[place])
+        for out, result in zip(self.outs, map(value, results), strict=True):
+            if result is not out:
+                yield partial(np.copyto, out, result)
 
 
 def _call(ufunc: np.ufunc, operands: list[Array], out: Array) -> Call:

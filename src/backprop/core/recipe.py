@@ -22,6 +22,8 @@ class Recipe:
     eta: float | None = None
     alpha: float | None = None
     weight_decay: float = 0.0
+    lasso: float = 0.0
+    retention: float | None = None
     loss: str | None = None
     schedule: str = "constant"
     epochs: int = 1000
@@ -49,6 +51,11 @@ class Recipe:
         checked["weight_decay"] = checks.between("weight decay", self.weight_decay, 0, 100)
         if self.weight_decay and not rule.takes("decay"):
             raise SettingError(f"{name} has no eta to scale weight decay by, and would ignore it.")
+        checked["lasso"] = checks.between("lasso", self.lasso)
+        if self.retention is not None:
+            checked["retention"] = checks.between("retention", self.retention, 0.9, 0.99999)
+        if (self.lasso or self.retention) and not rule.takes("lasso"):
+            raise SettingError(f"lasso and retention belong to adam; {name} would ignore them.")
         if self.eta is not None and rule.eta is None:
             raise SettingError(f"{name} sizes its own steps and would ignore eta.")
         if rule.takes("alpha"):

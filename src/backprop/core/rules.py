@@ -26,15 +26,29 @@ def momentum(w: Any, dw: Any, change: Any, *, eta: Any, alpha: Any, decay: Any) 
 
 
 @Formula
-def adam(w: Any, dw: Any, mean: Any, square: Any, *, eta: Any, clock: Any, decay: Any) -> Any:
-    """Kingma and Ba (2015), with their constants. The two corrections undo the start from zero."""
+def adam(
+    w: Any,
+    dw: Any,
+    mean: Any,
+    square: Any,
+    *,
+    eta: Any,
+    clock: Any,
+    fade: Any,
+    decay: Any,
+    lasso: Any,
+) -> Any:
+    """Kingma and Ba (2015). Their second beta is exp(fade), and the corrections undo the start from 0.
+
+    `lasso` pulls each weight to zero at a steady pace, which only a steady gradient outruns.
+    """
     mean = 0.9 * mean + 0.1 * dw
-    square = 0.999 * square + 0.001 * (dw * dw)
+    square = np.exp(fade) * square - np.expm1(fade) * (dw * dw)
     mean_correction = -np.expm1(clock * math.log(0.9))  # 1 - 0.9 ** clock
-    root_correction = np.sqrt(-np.expm1(clock * math.log(0.999)))
+    root_correction = np.sqrt(-np.expm1(clock * fade))
     rate = eta * root_correction / mean_correction
     step = rate * mean / (np.sqrt(square) + 1e-8 * root_correction)
-    return _shrunk(w, eta, decay) - step, mean, square
+    return _shrunk(w, eta, decay) - eta * lasso * np.sign(w) - step, mean, square
 
 
 @Formula

@@ -53,6 +53,7 @@ class Plan:
         self.backward = list(passes.backward(LOSSES[recipe.loss or "squared"], rule.exact, whole))
         numbers: dict[str, Array | float] = {"eta": self.eta, "clock": self.clock}
         numbers |= {"alpha": recipe.alpha or 0.0, "decay": recipe.weight_decay}
+        numbers |= {"lasso": recipe.lasso, "fade": math.log(recipe.retention or 0.999)}
         self.update: Apply | None = None
         if rule.formula:
             self.update = Apply((w, *memory), rule.formula, w, self.dw, *memory, **numbers)

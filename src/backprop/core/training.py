@@ -43,8 +43,8 @@ def train(
 
     Args:
         settings: rule="momentum", eta=0.2, alpha=0.6, epochs=1000, batch_size=1,
-            target_error=None, shuffle=True, loss, schedule, weight_decay, repeat, restarts,
-            seed and engine.
+            target_error=None, shuffle=True, loss, schedule, weight_decay, lasso,
+            retention, repeat, restarts, seed and engine.
         weights: how much each pattern counts, in learning and in ERMS.
         validation: (x, t) or (x, t, weights), scored after each epoch. The network is left as
             it was when it scored best.

@@ -98,7 +98,7 @@ class TableCodec(Codec):
     def _inputs_only(self) -> dict[str, str]:
         """Whatever stands in the target column of new rows is no reason to refuse them."""
         return {
-            name: "target:text" if kind.startswith("target") else kind
+            name: "target:unused" if kind.startswith("target") else kind
             for name, kind in self.columns.items()
         }
 

@@ -33,15 +33,19 @@ def for_table(
     batch = min(max(2 ** round(math.log2(rows) / 2), 32), 256)
     settings = replace(
         settings,
-        eta=0.005 if rows < 5000 else 0.01,
+        eta=0.005 if rows < 5000 else 0.007,
         schedule="one-cycle",
         epochs=min(max(round(SEEN * (1 + plain) / rows), 3), 300 if plain else 60),
         batch_size=batch,
-        weight_decay=0.1,
+        weight_decay=0.03,
+        lasso=0.02
+        if len(labels or ()) < 4
+        else round(0.06 / len(labels or ()), 4),  # many classes: rarer gradients
+        retention=0.95,
     )
     if plain:
         return settings
-    bins = min(rows // 20, 32, MOST_RAMPS // max(numbers, 1))
+    bins = min(rows // 20, 32 if rows < 5000 else 48, MOST_RAMPS // max(numbers, 1))
     return replace(
         settings,
         hidden=None,

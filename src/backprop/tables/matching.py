@@ -24,12 +24,15 @@ def as_chosen(names: list[str], reading: Reading, source: str) -> list[Wanted]:
 def as_trained(
     names: Sequence[str], header: bool, expected: Mapping[str, str], named: bool, source: str
 ) -> list[Wanted]:
-    """The training table's columns that are here. `named` says whether that one had a header."""
+    """The training table's used columns that are here. `named` says whether that one had a header."""
     if header and (named or all(name in expected for name in names)):
         places = _by_name(names, expected, source)
     else:
         places = _by_position(len(names), expected, source)
-    return [Wanted(at, name, expected[name].removeprefix("target:")) for name, at in places.items()]
+    wanted = (
+        Wanted(at, name, expected[name].removeprefix("target:")) for name, at in places.items()
+    )
+    return [one for one in wanted if one.kind != "unused"]
 
 
 def _by_name(names: Sequence[str], expected: Mapping[str, str], source: str) -> dict[str, int]:

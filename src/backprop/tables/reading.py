@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from backprop.errors import DataError
 from backprop.files import PathLike, existing
 from backprop.tables.choices import Reading as Reading
 from backprop.tables.columns import Typist
@@ -54,8 +53,8 @@ def stream_table(
     """New rows for a trained model, in parts of bounded size.
 
     `expected` gives the training table's columns in order, each as "number", "date", "text",
-    "unused", "target:number" or "target:text". Those that are here come back under the same names
-    and kinds, the unused as text. That table's `layout` settles what these rows leave open.
+    or "unused", with "target:" before those that new rows may lack. The used ones that are here come
+    back under the same names and kinds. That table's `layout` settles what these rows leave open.
     """
     if isinstance(data, str | os.PathLike):
         from backprop.tables.gathering import table_parts
@@ -73,17 +72,6 @@ def stream_table(
             for one in wanted
         ]
         yield Table(SOURCE, tuple(columns), frame.header, lines, 0, layout)
-
-
-def looks_like_fann(path: PathLike) -> bool:
-    from backprop.tables.blocks import Text
-    from backprop.tables.dialect import is_fann
-
-    try:
-        file = existing(path)
-        return file.is_file() and is_fann(next(iter(Text(file, "utf-8")), b""))
-    except DataError:
-        return False
 
 
 def _open(

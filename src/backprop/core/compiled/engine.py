@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class CompiledEngine:
         self._crew, self._meeting = threads.Crew(self._threads), zeros((8,), np.int64)
         self._rest, self._next_rest = 0, 1
 
-    def run(self, *arguments: object) -> tuple[int, int]:
+    def run(self, *arguments: Any) -> tuple[int, int]:
         count = 1 if self._rest else self._threads
         if count not in self._teams:
             seats = (Seat(n, count, self._meeting if count > 1 else None) for n in range(count))
@@ -95,7 +96,7 @@ class _Caller:
         self._call = np.array([*map(_described, arrays)], np.int64)
         self.address = address(self._call)
 
-    def load(self, *arguments: object) -> None:
+    def load(self, *arguments: Any) -> None:
         self._data = arguments[:5]
         self._call[10:15] = [*map(_described, self._data)]
         self.counts[:], self._limits[:] = arguments[5:7], arguments[7:]
@@ -109,8 +110,7 @@ class _Caller:
         return [tables, x[mine.start : mine.stop], t[mine.start : mine.stop], miss, plan.dials]
 
 
-def _described(array: object) -> tuple[int, int, int]:
-    assert isinstance(array, np.ndarray)
+def _described(array: Array) -> tuple[int, int, int]:
     assert array.flags.c_contiguous
     return address(array), len(array), array.size // (len(array) or 1)
 

@@ -141,7 +141,7 @@ class Program:
                 self._add("dots", (*out.shape, len(b)), out, a.T, b)
                 return
             if id(a) not in self._transposed:
-                self._transposed[id(a)] = matrix(*a.shape, a.dtype, lanes_of(a.dtype))
+                self._transposed[id(a)] = matrix(len(a), len(b), a.dtype, lanes_of(a.dtype))
                 self._add("transpose", a.shape, self._transposed[id(a)], a.T)
             a = self._transposed[id(a)]
         self._product(out, a, b)
