@@ -10,7 +10,7 @@ LEVELS = [
     {"errors"},
     {"core"},
     {"parsing", "settings", "jobs", "metrics", "files", "problem"},
-    {"letters", "tables", "images", "curves", "kinds"},
+    {"letters", "tables", "images", "series", "curves", "kinds"},
     {"model", "modelfile"},
     {"building", "heldout", "fitting", "exporting"},
     {"tasks"},

@@ -37,7 +37,9 @@ if TYPE_CHECKING:
     from backprop.model import Model as Model
     from backprop.model import load as load
     from backprop.tasks.approx import approx as approx
+    from backprop.tasks.forecasting import forecast as forecast
     from backprop.tasks.reading import read as read
+    from backprop.tasks.selection import select as select
     from backprop.tasks.sweeping import sweep as sweep
 
 _HOMES = {
@@ -56,7 +58,9 @@ _HOMES = {
     "letters": "letters",
     "model": "Model load",
     "tasks.approx": "approx",
+    "tasks.forecasting": "forecast",
     "tasks.reading": "read",
+    "tasks.selection": "select",
     "tasks.sweeping": "sweep",
 }
 _EXPORTS = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -26,6 +26,8 @@ COMMANDS = (
     "sweep",
     "study",
     "approx",
+    "forecast",
+    "select",
     "export",
     "serve",
 )
