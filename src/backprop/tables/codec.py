@@ -20,7 +20,7 @@ from backprop.tables.encoding import Encoding, finder
 from backprop.tables.reading import Reading, stream_table
 from backprop.tables.table import Column, Table, listed
 
-STRANGE = 10  # how many of its spreads past the training rows a number is pointed out
+STRANGE = 2  # how many of its spreads past the training rows a number is pointed out
 
 
 def reading_of(settings: Settings, missing: Sequence[str] = ()) -> Reading:
