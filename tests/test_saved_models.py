@@ -22,5 +22,8 @@ def test_a_saved_model_answers_as_it_did(name):
 
 
 def test_a_saved_run_goes_on_as_an_unbroken_one():
-    resumed, unbroken = bp.fit(resume=MODELS / "glyphs.npz", epochs=320), bp.fit(hidden=4, epochs=320)
+    resumed, unbroken = (
+        bp.fit(resume=MODELS / "glyphs.npz", epochs=320),
+        bp.fit(hidden=4, epochs=320),
+    )
     np.testing.assert_allclose(resumed.network.parameters, unbroken.network.parameters, atol=1e-7)

@@ -32,6 +32,11 @@ def kind_of(data: Any) -> str:
         return "glyphs"
     if (data == "mnist" and not Path(data).is_file()) or existing(data).is_dir():
         return "images"
+    if Path(data).suffix.lower() in {".npz", ".png", ".jpg", ".jpeg"}:
+        raise DataError(
+            f"{data} is not DATA to learn from. Images go in a folder with a subfolder for each "
+            "label, and a model goes after --resume."
+        )
     if Path(data).suffix.lower() in TABLE_ENDINGS or not Path(data).is_file():
         return "tables"
     with Path(data).open("rb") as file:  # pixels and keywords are ASCII in any encoding

@@ -173,6 +173,7 @@ def test_useless_columns_are_set_aside_and_named(run):
         in run("train t.csv --target y --epochs 1 -o m.npz").err
     )
     assert bp.load("m.npz").codec.encoding.columns == ["a", "b", "c"]
+    assert run("train t.csv --target y --ignore a,C --hidden 2 --json").json["layers"] == [1, 2, 1]
     assert "It has: a, b, c, y" in run("train t.csv", code=2).err
 
 

@@ -111,7 +111,7 @@ def _classes(scores: "ClassScores") -> None:
     click.echo(
         f"Accuracy {scores.accuracy:.2%}: {scores.right.sum():,}/{len(scores.truth):,} right."
     )
-    if len(scores.labels) <= MOST_CLASSES:
+    if 0 < len(scores.by_class()) <= MOST_CLASSES:
         summary = scores.summary()
         auc = "" if summary["auc"] is None else f" Area under the ROC curve {summary['auc']:.3f}."
         click.echo(f"Balanced accuracy {summary['balanced_accuracy']:.2%}.{auc}\n")

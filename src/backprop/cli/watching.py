@@ -134,15 +134,16 @@ def ending(history: History, target: float | None) -> str:
         return "Interrupted before the first epoch ended."
     error = f"ERMS {history.erms[-1]:.5g}"
     took = f"({history.seconds:.2f} s, {history.engine} engine)"
+    epochs = f"{history.epochs} epoch{'s' * (history.epochs > 1)}"
     if history.converged:
         return f"Converged at epoch {history.epochs}: {error}, under {target:g} {took}."
     if history.ending == "interrupted":
         return f"Interrupted after epoch {history.epochs}: {error} {took}."
     if history.ending == "settled" and not target:
-        return f"Settled after {history.epochs} epochs: {error} {took}."
+        return f"Settled after {epochs}: {error} {took}."
     if target:
-        return f"Did not converge in {history.epochs} epochs: {error}, target {target:g} {took}."
-    return f"Trained for {history.epochs} epochs: {error} {took}."
+        return f"Did not converge in {epochs}: {error}, target {target:g} {took}."
+    return f"Trained for {epochs}: {error} {took}."
 
 
 def advice(model: Model, fitting: Fitting) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from backprop.settings import Settings
 
 SEEN = 400_000  # rows that each network is shown, over all its epochs
+FEWEST_UPDATES = 1200
 MOST_RAMPS = 400  # over all columns
 
 
@@ -24,18 +25,19 @@ def for_table(
     """A table too small to split is learned `whole`, and fitted closely."""
     settings = for_stream(chosen, labels)
     if chosen.rule not in {None, "adam"}:
-        return settings
+        return replace(settings, epochs=min(settings.epochs or 0, max(50 * SEEN // rows, 20)))
     if whole:
         return replace(
             settings, hidden=(32,), eta=0.02, schedule="one-cycle", epochs=500, batch_size="full"
         )
     plain = chosen.hidden is not None or chosen.layers is not None
+    most = min(max(FEWEST_UPDATES * 32 // rows, 60), 300)
     batch = min(max(2 ** round(math.log2(rows) / 2), 32), 256)
     settings = replace(
         settings,
         eta=0.005 if rows < 5000 else 0.007,
         schedule="one-cycle",
-        epochs=min(max(round(SEEN * (1 + plain) / rows), 3), 300 if plain else 60),
+        epochs=min(max(round(SEEN * (1 + plain) / rows), 3), 300 if plain else most),
         batch_size=batch,
         weight_decay=0.03,
         lasso=0.02

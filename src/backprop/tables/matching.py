@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backprop.errors import DataError
 from backprop.tables.choices import Reading
-from backprop.tables.table import fold, listed, position, shown
+from backprop.tables.table import fold, listed, positions, shown
 
 
 class Wanted(NamedTuple):
@@ -16,8 +16,8 @@ class Wanted(NamedTuple):
 
 def as_chosen(names: list[str], reading: Reading, source: str) -> list[Wanted]:
     """Every column, with the kinds that the user chose."""
-    kinds = {position(name, names, source): "text" for name in reading.categorical}
-    kinds |= {position(name, names, source): "unused" for name in reading.ignore}
+    kinds = dict.fromkeys(positions(reading.categorical, names, source), "text")
+    kinds |= dict.fromkeys(positions(reading.ignore, names, source), "unused")
     return [Wanted(at, name, kinds.get(at)) for at, name in enumerate(names)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from backprop.errors import DataError, SettingError, TooBigError
 from backprop.settings import Settings
-from backprop.tables.table import Column, Table, listed
+from backprop.tables.table import Column, Table, listed, positions
 
 FEW = 20  # whole numbers with no more distinct values than this are classes
 MOST_CLASSES = 5000
@@ -26,10 +26,8 @@ class Roles:
 
 
 def named(table: Table, references: Iterable[str] | None) -> list[Column]:
-    """The columns that an option names. `a,b` is two of them, unless one is called just that."""
-    names = {column.name for column in table.columns}
-    parts = (p for r in references or () for p in ([r] if r.strip() in names else r.split(",")))
-    return list({column.name: column for column in map(table.find, parts)}.values())
+    names = [column.name for column in table.columns]
+    return [table.columns[at] for at in positions(references or (), names, table.source)]
 
 
 def assign(table: Table, settings: Settings) -> Roles:

@@ -87,6 +87,12 @@ def position(reference: str | int, names: list[str], source: str) -> int:
     raise DataError(f"{source} has {fault} {shown(text)}. Its columns are {listed(names)}.")
 
 
+def positions(references: Iterable[str], names: list[str], source: str) -> list[int]:
+    """The columns that an option names. `a,b` is two of them, unless one is called just that."""
+    parts = (p for r in references for p in ([r] if r.strip() in names else r.split(",")))
+    return list(dict.fromkeys(position(part, names, source) for part in parts))
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
