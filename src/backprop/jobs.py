@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from backprop.core import checks
-from backprop.core.threads import cores
+from backprop.core.threads import cores, one_blas_thread
 from backprop.errors import BackpropError, DataError, MissingExtraError, SettingError
 from backprop.files import log
 
@@ -84,11 +84,9 @@ def _results(pool: Pool, tasks: Iterator[Any]) -> Iterator[Any]:
 
 @contextmanager
 def _threads(function: Callable[..., Any], shared: Any, size: int) -> Iterator[Pool]:
-    from threadpoolctl import threadpool_limits
-
     stop = threading.Event()
     pool = futures.ThreadPoolExecutor(size, initializer=lambda: setattr(_worker, "stop", stop))
-    with threadpool_limits(1):
+    with one_blas_thread():
         try:
             yield Pool(lambda task: pool.submit(function, shared, task), futures.wait, size)
         finally:

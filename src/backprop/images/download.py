@@ -10,6 +10,8 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
+from platformdirs import user_cache_path
+
 from backprop.errors import DataError
 from backprop.files import log, replacing
 
@@ -27,8 +29,7 @@ PATIENCE = 20  # seconds of silence from the server
 
 def mnist() -> Path:
     """The folder that holds the four files, after downloading those that are missing."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    folder = Path(cache or Path.home() / ".cache") / "backprop" / "mnist"
+    folder = user_cache_path("backprop") / "mnist"
     mirror = os.environ.get("BACKPROP_MNIST_URL", MIRROR).rstrip("/")
     for name, digest in FILES.items():
         if (folder / name).exists() or (folder / name).with_suffix("").exists():
