@@ -47,6 +47,12 @@ def test_a_few_clicked_points_are_passed_through():
     assert bp.approx([[0, 0], [1, 1], [2, 0], [3, 1], [4, 0]]).rmse < 1e-3
 
 
+def test_x_and_y_are_found_by_name():
+    assert bp.approx({"Y": [0, 2, 4], "note": [*"abc"], "X": [0, 1, 2]})(1.0) == pytest.approx(
+        2, abs=1e-3
+    )
+
+
 def test_the_saved_curve_predicts_what_was_reported(run):
     reported = run("approx -o c.npz --plot c.png --json", POINTS).json["rmse"]
     assert run("evaluate c.npz --json", POINTS).json["rmse"] == pytest.approx(reported, 1e-4)

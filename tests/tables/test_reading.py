@@ -358,3 +358,8 @@ def test_any_text_gives_a_table_or_a_message(save, text):
         assert "table.csv" in message
     else:
         assert {len(column.values) for column in table.columns} == {len(table)}
+
+
+def test_a_whole_number_after_a_timestamp_is_a_column(save):
+    table = read_table(save("time,count\n2024-01-01T00:00:00,5\n2024-01-01T01:00:00,7\n"))
+    assert table.find("count").values.tolist() == [5, 7]

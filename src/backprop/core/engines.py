@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -17,7 +16,6 @@ from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
 from backprop.core.split import SplitStep, splits
 from backprop.core.steps import Learner, NumpyStep, Plan
-from backprop.core.threads import one_blas_thread
 from backprop.core.trace import InspectedStep, Inspector
 from backprop.errors import MissingExtraError, SettingError
 
@@ -47,7 +45,7 @@ def make_engine(learner: Learner, rows: int, inspector: Inspector | None) -> Eng
     steps: Sequence[Step]
     if recipe.rule == "lm":
         step = MarquardtStep(learner, rows, inspector)
-        return Engine("numpy", partial(_run_numpy, [step], (), count < 1000), lambda: step.settled)
+        return Engine("numpy", partial(run_epochs, step, step), lambda: step.settled)
     if inspector:
         steps = [
             InspectedStep(Plan(learner, size, keep_sums=True), network, inspector) for size in sizes
@@ -57,14 +55,11 @@ def make_engine(learner: Learner, rows: int, inspector: Inspector | None) -> Eng
             SplitStep(learner, n) if splits(network, n) else NumpyStep(Plan(learner, n))
             for n in sizes
         ]
-    return Engine("numpy", partial(_run_numpy, steps, learner.state[1:], splits(network, batch)))
+    return Engine("numpy", partial(_run_numpy, steps, learner.state[1:]))
 
 
-def _run_numpy(
-    steps: Sequence[Step], memory: Sequence[Array], one_thread: bool, *arguments: Any
-) -> tuple[int, int]:
-    with one_blas_thread() if one_thread else nullcontext():
-        done = run_epochs(steps[0], steps[-1], *arguments)
+def _run_numpy(steps: Sequence[Step], memory: Sequence[Array], *arguments: Any) -> tuple[int, int]:
+    done = run_epochs(steps[0], steps[-1], *arguments)
     for array in memory:  # one that only decays ends in subnormal numbers, which are slow
         array[np.abs(array) < np.finfo(array.dtype).tiny] = 0
     return done

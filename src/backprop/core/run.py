@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
 from backprop.core.schedules import SCHEDULES, adapt
 from backprop.core.steps import Learner
+from backprop.core.threads import one_blas_thread
 from backprop.core.trace import Inspector
 
 RUNAWAY = 1e6  # an ERMS this many times the size of the data has diverged
@@ -73,8 +75,11 @@ class Run:
         """Train to the end. `stalled` is asked every `check` epochs whether to give up."""
         job, recipe = self.job, self.job.recipe
         ending = "converged" if self.errors and self._on_target() else None
+        # BLAS's own threads round differently by their number, and crawl on a busy machine.
+        rows = max(len(job.t), len(job.validation[1]) if job.validation else 0)
+        tiny = recipe.rule != "lm" and job.network.work * rows < 100_000  # it uses none for these
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), nullcontext() if tiny else one_blas_thread():
                 while not ending and self.mark.epochs < recipe.epochs:
                     ending = self._advance(self._stretch(check))
                     due = not job.every or self.mark.epochs % job.every == 0

@@ -1,7 +1,7 @@
-"""A convolutional network's step, with the batch split among threads.
+"""A large NumPy step, with the batch split among threads.
 
-Half of such a step is copying, which BLAS's own threads cannot help with. The split depends on
-the batch size alone, so the result does not depend on the number of cores.
+Much of such a step is copying and formulas, which BLAS's own threads cannot help with. The split
+depends on the network and the batch alone, so the result does not depend on the number of cores.
 """
 
 from functools import partial
@@ -19,13 +19,17 @@ WORTH = 5_000_000  # multiplications in a batch's forward pass
 
 
 def splits(network: Network, batch: int) -> bool:
-    slides = not all(layer.compiles for layer in network.layers)
-    return slides and batch >= 32 and network.work * batch >= WORTH
+    return batch >= 32 and network.work * batch >= WORTH
 
 
 class SplitStep:
     def __init__(self, learner: Learner, batch: int) -> None:
-        self.batch, self._shares = batch, pieces(batch, SHARE, 2)
+        # Each share has a gradient of its own to add up, which costs a dense layer the most.
+        dense = all(layer.compiles for layer in learner.network.layers)
+        self.batch, self._shares = (
+            batch,
+            pieces(batch, max(SHARE * (4 if dense else 1), batch // 16), 2),
+        )
         self._plans = [
             Plan(learner, s.stop - s.start, share=(s.start, batch)) for s in self._shares
         ]

@@ -96,6 +96,7 @@ def find_separator(lines: list[str]) -> str | None:
         values = [line for line in filled if sort_of(line) == "value"]
         if len(words) <= 1 <= len(values):
             dated = not any(numbers.form(numbers.shape_of(line))[0] for line in values)
+            dated &= not (best == "," and any(best in x for x in words))  # ,5 is no half second
             if dated or not (any(best in x for x in words) or all(best in x for x in filled)):
                 return None
     return best

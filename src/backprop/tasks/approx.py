@@ -15,7 +15,7 @@ from backprop.tables import roles
 from backprop.tables.codec import TableCodec, Target, reading_of
 from backprop.tables.encoding import Encoding, Number
 from backprop.tables.reading import read_table
-from backprop.tables.table import listed
+from backprop.tables.table import fold, listed
 
 MOST_POINTS = 100_000
 
@@ -88,8 +88,15 @@ def prepare(points: Any, settings: Settings) -> tuple[Fitting, Array, Array]:
     if settings.preset not in {None, "hsynapse"}:
         raise SettingError("The only preset for a curve is hsynapse.")
     table = read_table(points, reading_of(settings))
-    (up,) = roles.named(table, settings.target)[-1:] or table.columns[-1:]
-    others = roles.named(table, settings.use) or [c for c in table.columns if c is not up]
+    numbers = [column for column in table.columns if column.kind == "number"]
+    by_name = {fold(column.name): column for column in numbers}
+    (up,) = roles.named(table, settings.target)[-1:] or [
+        by_name.get("y", (numbers or table.columns)[-1])
+    ]
+    others = [c for c in numbers if c is not up]
+    others = (
+        roles.named(table, settings.use) or [c for c in others if fold(c.name) == "x"] or others
+    )
     if len(others) != 1 or others[0] is up or {up.kind, others[0].kind} != {"number"}:
         held = listed(f"{column.name} ({column.kind})" for column in table.columns)
         raise DataError(

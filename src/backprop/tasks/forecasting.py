@@ -10,6 +10,7 @@ import numpy as np
 from backprop import parsing
 from backprop.core import checks
 from backprop.core.arrays import Array
+from backprop.core.threads import one_blas_thread
 from backprop.errors import DataError, SettingError
 from backprop.files import log
 from backprop.jobs import Workers
@@ -100,7 +101,7 @@ class _Fit:
     trust: float
 
 
-@quick.one_blas_thread()
+@one_blas_thread()
 def forecast(
     data: Any,
     *,

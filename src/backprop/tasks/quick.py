@@ -1,7 +1,6 @@
 """Small networks that train in milliseconds, for work that needs hundreds of them."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -53,15 +52,6 @@ def fitting(
     seed = ((chosen.seed or 0) + number * 2**32) % 2**64
     problem = QuickProblem(Codec(), Examples(x, t, weights), classes=classes)
     return Fitting(problem, replace(chosen, ensemble=None, seed=seed))
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Sums then round alike whatever the number of cores, and a search takes the same course."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
-        yield
 
 
 def settings_of(options: dict[str, Any], allowed: Collection[str], task: str) -> Settings:

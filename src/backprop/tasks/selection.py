@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from backprop.core.arrays import Array
+from backprop.core.threads import one_blas_thread
 from backprop.errors import DataError, SettingError, TooBigError
 from backprop.files import log
 from backprop.fitting import Fitting
@@ -79,7 +80,7 @@ class Judge:
         return quick.fitting(x[rows], self.t[rows], self.settings, trial, weights, self.classes)
 
 
-@quick.one_blas_thread()
+@one_blas_thread()
 def select(
     data: Any,
     *,
