@@ -51,7 +51,8 @@ class Dropout(Layer):
             yield Apply(s.y, unchanged, s.x[:-1])
             return
         phase, pace, gain = (s.allocate(*s.y.shape) for _ in range(3))
-        draws = np.random.default_rng(s.seed).integers(0, PERIOD, (2, *s.y.shape))
+        shape = (s.first + s.y.shape[1], len(s.y), 2)
+        draws = np.random.default_rng(s.seed).integers(0, PERIOD, shape, np.uint16)[s.first :].T
         phase[...], pace[...] = draws[0] / PERIOD, (draws[1] | 1) / PERIOD
         s.saved.append(gain)
         yield Apply((s.y, gain), silence, s.x[:-1], phase, pace, clock=s.clock, rate=self.rate)

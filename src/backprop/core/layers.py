@@ -29,6 +29,7 @@ class Signals:
     # These are there only in training.
     clock: Array | None = None  # the number of the update under way
     seed: tuple[int, ...] = ()
+    first: int = 0  # where these patterns start in their batch, if it is split
     dw: Array = field(init=False)
     dx: Array | None = None  # (inputs, batch); the first layer has nobody to pass it to
     dy: Array = field(init=False)

@@ -43,12 +43,12 @@ class Passes:
             yield from layer.forward(signals)
 
     def for_training(
-        self, gradients: Sequence[Array], clock: Array, weighted: bool, seed: tuple[int, ...]
+        self, gradients: Sequence[Array], clock: Array, weighted: bool, seed: int, first: int
     ) -> None:
         """Add the buffers of the backward pass. One layer's dx is the dy of the layer below."""
         dx = None
         for number, (s, dw) in enumerate(zip(self.signals, gradients, strict=True)):
-            s.clock, s.seed = clock, (*seed, number)
+            s.clock, s.seed, s.first = clock, (seed, number), first
             s.dw, s.dx, s.dy = dw, dx, self.allocate(*s.y.shape)
             s.delta = self._beside(s.dy)
             dx = s.dy if dw.size or dx is not None else None  # nothing below has weights to learn

@@ -48,7 +48,7 @@ class Plan:
             network.layers, network.shapes, network.split(w, lanes), batch, lanes, keep_sums
         )
         gradients = network.split(self.dw, lanes)
-        passes.for_training(gradients, self.clock, learner.weighted, (recipe.seed, start))
+        passes.for_training(gradients, self.clock, learner.weighted, recipe.seed, start)
         self.forward: list[Operation] = [*passes.forward(), *passes.compare()]
         self.backward = list(passes.backward(LOSSES[recipe.loss or "squared"], rule.exact, whole))
         numbers: dict[str, Array | float] = {"eta": self.eta, "clock": self.clock}
