@@ -68,8 +68,10 @@ def inspect(
         fitting = Fitting.of(None, Settings.of(**chosen))
         model = fitting.model([]) if untrained else watching.run_briefly(fitting)
     examples = _examples(model, data, labelled=trace is not None)
-    # An image model carries only averages, on which many sound neurons would look dead.
-    judged = examples if data or model.codec.kind != "images" else None
+    # On one picture, or on the averages that an image model carries, neurons cannot be judged.
+    judged = (
+        examples if model.codec.kind != "images" or (data and len(examples or ()) > 1) else None
+    )
     reports = structure.inspect(model.network, _spread(judged, len(judged)) if judged else None)
     one = examples and (examples[:1] if trace is None else _chosen(examples, trace))
     if trace is not None and not one:
