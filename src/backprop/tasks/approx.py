@@ -44,11 +44,14 @@ class Curve:
     y: Array
 
     def __call__(self, x: Any) -> Array:
+        return self.model.codec.decode(self.model.respond(self.inputs(x))).reshape(np.shape(x))
+
+    def inputs(self, x: Any) -> Array:
+        """x values as the network is given them."""
         codec = self.model.codec
         assert isinstance(codec, TableCodec)
         (number,) = codec.encoding.numbers
-        inputs = (np.reshape(x, (-1, 1)) - number.centre) / number.scale
-        return codec.decode(self.model.respond(inputs)).reshape(np.shape(x))
+        return (np.reshape(x, (-1, 1)) - number.centre) / number.scale
 
     @property
     def rmse(self) -> float:

@@ -7,7 +7,6 @@ from backprop.core.history import Progress
 from backprop.errors import DataError
 from backprop.fitting import Fitting
 from backprop.settings import Settings
-from backprop.tables.codec import TableCodec
 from backprop.tasks.approx import Curve, prepare
 from backprop.web.messages import Message, model_file, settings_of, thinned
 
@@ -49,17 +48,10 @@ def _frame(curve: Curve, inputs: Array, epoch: float) -> Message:
     }
 
 
-def _inputs(curve: Curve) -> Array:
-    """Places across the board, as the network is given them."""
-    assert isinstance(curve.model.codec, TableCodec)
-    (number,) = curve.model.codec.encoding.numbers
-    return (ACROSS[::5, None] - number.centre) / number.scale
-
-
 def fit(asked: Message) -> Message:
     curve = _fitted(asked)
     history, (activation,) = curve.model.histories[0], curve.model.settings.activation or ()
-    return _frame(curve, _inputs(curve), history.epochs) | {
+    return _frame(curve, curve.inputs(ACROSS[::5]), history.epochs) | {
         "errors": thinned(history.erms),
         "activation": activation,
         "command": f"{_settings(asked).command('approx', 'points.csv')} -o curve.npz",
@@ -70,7 +62,10 @@ def replay(asked: Message) -> Message:
     """The same fit as frames, which lie closest together where the curve changes most: early."""
     fitting, x, y = _prepared(asked)
     curve = Curve(fitting.model([]), x, y)  # its network is the one that is being trained
-    inputs, due = _inputs(curve), set(np.geomspace(1, fitting.recipe.epochs, FRAMES).round())
+    inputs, due = (
+        curve.inputs(ACROSS[::5]),
+        set(np.geomspace(1, fitting.recipe.epochs, FRAMES).round()),
+    )
     frames = [_frame(curve, inputs, 0)]
 
     def film(now: Progress) -> None:
