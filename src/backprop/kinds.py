@@ -37,6 +37,8 @@ def kind_of(data: Any) -> str:
             f"{data} is not DATA to learn from. Images go in a folder with a subfolder for each "
             "label, and a model goes after --resume."
         )
+    if re.search(r"idx3[-.]ubyte", Path(data).name):
+        return "images"
     if Path(data).suffix.lower() in TABLE_ENDINGS or not Path(data).is_file():
         return "tables"
     with Path(data).open("rb") as file:  # pixels and keywords are ASCII in any encoding

@@ -18,7 +18,7 @@ MOST_SHOWN = 8
 
 def setup() -> Message:
     model = reading.shipped()
-    _, blank = _inside(model, np.zeros((SIDE, SIDE)))
+    blank = _inside(model, np.zeros((SIDE, SIDE)))
     return {"width": WIDTH, "height": HEIGHT, "labels": model.labels, "blank": blank}
 
 
@@ -32,19 +32,16 @@ def read(pixels: bytes) -> Message:
 
 
 def _told(model: Model, digit: reading.Digit) -> Message:
-    outputs, pictures = _inside(model, digit.picture)
-    # Beside a sure digit the other probabilities all lie at their floor, but the outputs differ.
-    second = np.lexsort([outputs, digit.probabilities])[-2]
-    return digit.summary() | pictures | {"runner_up": str((model.labels or ())[second])}
+    return digit.summary() | _inside(model, digit.picture)
 
 
-def _inside(model: Model, picture: Array) -> tuple[Array, Message]:
-    """The outputs, and as bytes, the picture and each convolution layer's maps."""
+def _inside(model: Model, picture: Array) -> Message:
+    """As bytes, the picture and each convolution layer's maps."""
     network, codec, seen = model.network, model.codec, _bytes(picture)
     assert isinstance(codec, ImageCodec)
     places = [n for n, layer in enumerate(network.layers) if isinstance(layer, Conv)]
-    *signals, outputs = network.signals(codec.encode(seen[None, None]), [*places, -1])
-    return outputs[0], {
+    signals = network.signals(codec.encode(seen[None, None]), places)
+    return {
         "picture": {"shape": (1, *seen.shape), "values": seen.tobytes()},
         "maps": [
             {"shape": network.shapes[n + 1], "values": _bytes(y / (y.max() or 1)).tobytes()}
