@@ -9,6 +9,7 @@ from typing import Any
 from backprop import letters
 from backprop.errors import DataError, SettingError
 from backprop.files import existing
+from backprop.images import idx
 from backprop.problem import Codec, Problem
 from backprop.settings import FORMATS, OPTIONS, Settings, flag
 
@@ -37,7 +38,7 @@ def kind_of(data: Any) -> str:
             f"{data} is not DATA to learn from. Images go in a folder with a subfolder for each "
             "label, and a model goes after --resume."
         )
-    if re.search(r"idx3[-.]ubyte", Path(data).name):
+    if idx.is_idx(Path(data)):
         return "images"
     if Path(data).suffix.lower() in TABLE_ENDINGS or not Path(data).is_file():
         return "tables"

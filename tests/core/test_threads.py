@@ -19,7 +19,7 @@ def test_compiled_threads_agree_to_the_bit_and_with_numpy(monkeypatch, rows, bat
     for engine, cores in [("compiled", 1), ("compiled", 2), ("compiled", 3), ("numpy", 1)]:
         monkeypatch.setattr(threads, "allowed", lambda cores=cores: cores)
         net = bp.Network(
-            [301, 70, bp.Dropout(0.2), 19, 5], ["tanh", "tanh", "softmax"], dtype=dtype
+            [301, 100, bp.Dropout(0.2), 19, 5], ["tanh", "tanh", "softmax"], dtype=dtype
         )
         history = bp.train(
             net, x, t, weights=np.arange(rows), eta=0.05, epochs=3, batch_size=batch, engine=engine

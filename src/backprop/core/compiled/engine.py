@@ -1,5 +1,6 @@
 """The compiled engine as training sees it: plans laid out in memory for the machine code."""
 
+import math
 import time
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from backprop.core.steps import Learner, Plan
 
 THREAD_WORK = 150_000  # weights x batch that make one more thread worth waiting for
 MOST_THREADS = 8
+RETRY = 30  # calls
 
 
 class CompiledEngine:
@@ -44,10 +46,10 @@ class CompiledEngine:
             min(useful, threads.allowed()) if useful > 1 and learner.recipe.repeat == 1 else 1
         )
         self._crew, self._meeting = threads.Crew(self._threads), zeros((8,), np.int64)
-        self._rest, self._next_rest = 0, 1
+        self._pace = _Pace(self._threads, sure=length * sizes[0] > 8 * THREAD_WORK)
 
     def run(self, *arguments: Any) -> tuple[int, int]:
-        count = 1 if self._rest else self._threads
+        count = self._pace.threads()
         if count not in self._teams:
             seats = (Seat(n, count, self._meeting if count > 1 else None) for n in range(count))
             self._teams[count] = [_Caller(self._plans, seat) for seat in seats]
@@ -56,32 +58,41 @@ class CompiledEngine:
             caller.load(*arguments)
         for original, twin in self._pairs:
             twin[...] = original
+        began, busy = time.perf_counter(), time.thread_time()
         if count == 1:
             self._train(team[0].address)
-            self._rest = max(self._rest - 1, 0)
         else:
-            self._together(team)
+            jobs = [partial(self._train, caller.address) for caller in team]
+            self._crew.do(jobs, abandon=partial(self._meeting.fill, -(2**62)))
+        seconds, (clock, done) = time.perf_counter() - began, team[0].counts.tolist()
+        self._pace.note(count, seconds, clock - arguments[5], time.thread_time() - busy)
         for original, twin in self._pairs:
             original[...] = twin
-        return int(team[0].counts[1]), int(team[0].counts[0])
+        return done, clock
 
-    def _together(self, team: "list[_Caller]") -> None:
-        """Threads that wait for each other need a core each. If they lacked one, go alone for a while."""
-        busy: list[float] = []
 
-        def work(caller: _Caller) -> None:
-            began = time.thread_time()
-            self._train(caller.address)
-            busy.append(time.thread_time() - began)
+class _Pace:
+    """Chooses between one thread and all. Sharing a step does not pay on cores that are busy or
+    far apart, and the result is the same, so now and then it times the way that is not in use."""
 
-        began = time.perf_counter()
-        self._crew.do(
-            [partial(work, caller) for caller in team], partial(self._meeting.fill, -(2**62))
-        )
-        crowded = min(busy) < 0.6 * (time.perf_counter() - began)
-        self._rest, self._next_rest = (
-            (self._next_rest - 1, min(2 * self._next_rest, 64)) if crowded else (0, 1)
-        )
+    def __init__(self, most: int, sure: bool) -> None:
+        self._ways = [most, 1] if sure else [1, most]  # the one in use comes first
+        self._until_trial, self._usual = RETRY if sure else 1, math.inf
+
+    def threads(self) -> int:
+        return self._ways[self._until_trial <= 0]
+
+    def note(self, threads: int, seconds: float, updates: int, busy: float) -> None:
+        if self._until_trial > 0:
+            crowded = threads > 1 and busy < 0.7 * seconds
+            self._until_trial, self._usual = (
+                0 if crowded else self._until_trial - 1,
+                seconds / updates,
+            )
+            return
+        self._until_trial = RETRY
+        if seconds / updates < self._usual:
+            self._ways.reverse()
 
 
 class _Caller:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -97,7 +97,9 @@ class Program:
                     case Reduce(out, ufunc, a):
                         self._add(ufunc, a[:, mine].shape, out[:, mine], a[:, mine])
                     case Apply():
-                        self._apply(operation, lambda a, mine=mine: a[:, mine] if a.ndim else a)
+                        operands = (*operation.arrays, *self._numbers(operation), *operation.outs)
+                        parts = [a[:, mine] if a.ndim else a for a in operands]
+                        self._add(operation.formula, parts[-1].shape, *parts)
                     case _:
                         raise TypeError(f"{operation} has no compiled form.")
 
@@ -109,16 +111,21 @@ class Program:
             (address(dw) - address(self.plan.dw)) // dw.itemsize,
             dw.strides[1] // dw.itemsize,
         )
+        kept = [
+            flat[start:][: pitch * dw.shape[1]].reshape(pitch, -1, order="F") for flat in rule.outs
+        ]
+        numbers = self._numbers(rule)
         if self.batch == 1:  # each slope is used as it is made, and never stored
-            layer = slice(start, start + pitch * dw.shape[1])
-            kept = [flat[layer].reshape(pitch, -1, order="F") for flat in rule.outs]
             if self.seat.number == 0:
-                self._add(("update", rule.formula), dw.shape, delta, x, *kept, *self._numbers(rule))
+                self._add(("update", rule.formula), dw.shape, delta, x, *kept, *numbers)
             return
-        for mine in _cut(self.seat.share(dw.shape[1]), WEIGHTS // pitch):
-            self._product(dw[:, mine], delta, x[:, mine])
-            part = slice(start + pitch * mine.start, start + pitch * mine.stop)
-            self._apply(rule, lambda a, part=part: a[part] if a.ndim else a)
+        cuts = list(_cut(self.seat.share(dw.shape[1]), WEIGHTS // pitch))
+        widest = max((cut.stop - cut.start for cut in cuts), default=0)
+        room = matrix(pitch, widest, dw.dtype, lanes_of(dw.dtype))
+        for mine in cuts:
+            slopes, (w, *memory) = room[:, : mine.stop - mine.start], (a[:, mine] for a in kept)
+            self._product(slopes[: len(delta)], delta, x[:, mine])
+            self._add(rule.formula, w.shape, w, slopes, *memory, *numbers, w, *memory)
 
     def _add(self, kernel: Hashable, sizes: tuple[int, ...], *operands: Array) -> None:
         row = [NUMBERS[kernel], *(*sizes, 0, 0, 0)[:4]]
@@ -130,10 +137,6 @@ class Program:
 
     def _numbers(self, apply: Apply) -> list[Array]:
         return [np.asarray(number, self.plan.dw.dtype) for number in apply.numbers]
-
-    def _apply(self, apply: Apply, part: Any) -> None:
-        operands = [*map(part, (*apply.arrays, *self._numbers(apply), *apply.outs))]
-        self._add(apply.formula, (*operands[-1].shape, 1)[:2], *operands)
 
     def _signals(self, out: Array, a: Array, b: Array) -> None:
         if len(out) > 1 and a.strides[0] != a.itemsize:  # the backward pass: a is W transposed
