@@ -19,7 +19,7 @@ from backprop.metrics import Scores, Window
 from backprop.problem import Codec, Examples
 from backprop.settings import Settings
 
-BLOCK = 2**19  # inputs
+BLOCK = 2**22  # inputs
 NO_OPTIONS = Settings()
 
 

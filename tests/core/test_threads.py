@@ -58,3 +58,16 @@ def test_a_run_with_dropout_resumes_exactly(engine):
 
 def test_the_adaptive_schedule_learns_the_letters():
     assert bp.fit(schedule="adaptive").history.converged
+
+
+@pytest.mark.parametrize("first", [bp.Dropout(), bp.Conv(2)])
+def test_many_rows_get_the_answers_of_a_few(monkeypatch, first):
+    monkeypatch.setattr(threads, "allowed", lambda: 3)
+    net, x = (
+        bp.Network([(9, 9), first, 37, 5], ["tanh", "softmax"]),
+        RANDOM.normal(size=(30_001, 81)),
+    )
+    for _ in range(2):  # the second time, with buffers that are already there
+        net.parameters += RANDOM.normal(0, 0.1, net.parameters.size)
+        few = np.concatenate([net.predict(part) for part in np.array_split(x, 100)])
+        np.testing.assert_allclose(net.predict(x), few, atol=1e-12)

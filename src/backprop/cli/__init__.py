@@ -16,26 +16,31 @@ import click
 from backprop import __version__
 from backprop.errors import BackpropError, SettingError
 
-COMMANDS = (
-    "train",
-    "morph",
-    "inspect",
-    "predict",
-    "evaluate",
-    "read",
-    "sweep",
-    "study",
-    "approx",
-    "forecast",
-    "select",
-    "export",
-    "serve",
-)
+# Each is a function in the module of its name. Listing them here lets --help import none.
+COMMANDS = {
+    "train": "Train a network: on the 26 letters, or on DATA.",
+    "morph": "Turn one letter into another and watch the outputs.",
+    "inspect": "Look inside a network: layers, weights, one training step.",
+    "predict": "Answer for each pattern in DATA, as CSV.",
+    "evaluate": "Score a model on DATA.",
+    "read": "Read the handwritten digits in photos or scans.",
+    "sweep": "Try settings from many starts, and recommend one.",
+    "study": "Repeat Chyliński's experiments, as one web page.",
+    "approx": "Fit a smooth curve through x, y points.",
+    "forecast": "Continue a series, as CSV with an interval.",
+    "select": "Choose a table's inputs by a genetic search.",
+    "export": "Write a model as ONNX or as a C header.",
+    "serve": "Open the workbench: draw, click and watch a network learn.",
+}
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

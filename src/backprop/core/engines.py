@@ -1,14 +1,13 @@
 """Choosing between NumPy and compiled code, and making the training loop ready on either."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from backprop.core.arrays import Array, require_memory
+from backprop.core.compiled import can_compile
 from backprop.core.epochs import Step, run_epochs
 from backprop.core.marquardt import MarquardtStep
 from backprop.core.network import Network
@@ -68,8 +67,7 @@ def _run_numpy(steps: Sequence[Step], memory: Sequence[Array], *arguments: Any) 
 def compiles(
     network: Network, recipe: Recipe, batch: int, inspector: Inspector | None = None
 ) -> bool:
-    possible = inspector is None and all(layer.compiles for layer in network.layers)
-    possible = possible and RULES[recipe.rule].formula is not None
+    possible = inspector is None and network.dense and RULES[recipe.rule].formula is not None
     if recipe.engine == "compiled":
         if not possible:
             raise SettingError(
@@ -80,15 +78,3 @@ def compiles(
         return True
     small = network.parameters.size <= SMALL or batch < 32
     return recipe.engine == "auto" and possible and small and can_compile(network.dtype)
-
-
-def can_compile(dtype: np.dtype[Any]) -> bool:
-    try:
-        if not find_spec("numba") or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
-            return False
-        from backprop.core.compiled.native import train_function
-
-        train_function(dtype)
-    except ImportError:
-        return False
-    return True

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from backprop.core import checks
+from backprop.core import answering, checks
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array, Shape, as_rows, padded, require_memory, zeros
+from backprop.core.compiled import can_compile
 from backprop.core.deferred import Deferred, Rows
 from backprop.core.dropout import Dropout
-from backprop.core.layers import Dense, Layer, Neurons, Signals
-from backprop.core.operations import Call, bind
-from backprop.core.passes import Passes
+from backprop.core.layers import Dense, Layer, Neurons
 from backprop.errors import SettingError
 
-PREDICT_SIGNALS = 2**19  # signals in flight while predicting: about what a cache holds
+MANY = 4096  # rows from which predicting is worth loading the compiled engine for
 
 
 class Views(tuple[Array, ...]):
@@ -81,7 +80,7 @@ class Network:
     def _adopt(self, parameters: Array) -> None:
         self._parameters = parameters
         self.matrices = self.split(parameters)
-        self._idle: dict[int, tuple[Passes, list[Call]]] = {}
+        self.idle: dict[tuple[int, bool], list[answering.Wiring]] = {}
 
     def split(self, flat: Array, lanes: int = 1) -> list[Array]:
         """Views of an array laid out like `parameters`: a (neurons, inputs + 1) matrix a layer.
@@ -143,6 +142,11 @@ class Network:
         return sum(w.shape[1] * n for w, n in zip(self.matrices, self.sizes[1:], strict=True))
 
     @property
+    def dense(self) -> bool:
+        """Whether it has only dense and dropout layers, which the compiled engine can run."""
+        return all(layer.compiles for layer in self.layers)
+
+    @property
     def output(self) -> Neurons:
         return self.weighted[-1][0]
 
@@ -161,12 +165,13 @@ class Network:
 
     def predict(self, x: ArrayLike | Deferred) -> Array:
         """The outputs, a row per row of `x`. One pattern alone gives one row alone."""
-        if isinstance(x, Deferred):
-            return self.signals(x, [-1])[0]
-        if self._is_one_pattern(x):
-            single: Array = self.predict([x])[0]  # type: ignore[arg-type]
-            return single
-        return self.signals(as_rows("x", x, self.shapes[0], self.dtype), [-1])[0]
+        if not isinstance(x, Deferred):
+            if self._is_one_pattern(x):
+                single: Array = self.predict(np.asarray(x)[None])[0]
+                return single
+            x = as_rows("x", x, self.shapes[0], self.dtype)
+        compiled = len(x) >= MANY and self.dense and can_compile(self.dtype)
+        return answering.signals(self, x, [-1], compiled)[0]
 
     def _is_one_pattern(self, x: Any) -> bool:
         flat = isinstance(x, list | tuple) or getattr(x, "ndim", 0) == 1
@@ -174,32 +179,7 @@ class Network:
 
     def signals(self, rows: Rows, layers: Sequence[int]) -> list[Array]:
         """The outputs of the given layers for rows that are already checked."""
-        count, sizes = len(rows), self.sizes[1:]
-        if not count:
-            return [np.empty((0, sizes[layer]), self.dtype) for layer in layers]
-        batch = math.ceil(count / math.ceil(count / max(PREDICT_SIGNALS // sum(self.sizes), 32)))
-        # Taking the buffers out while they are in use keeps predicting safe from several threads.
-        wired = self._idle.pop(batch, None) or self._wire(batch)
-        if batch == count:
-            signals = _present(rows[:], *wired)
-            results = [signals[layer].y.T.copy() for layer in layers]
-        else:
-            results = [np.empty((count, sizes[layer]), self.dtype) for layer in layers]
-            for start in (*range(0, count - batch, batch), count - batch):
-                signals = _present(rows[start : start + batch], *wired)
-                for result, layer in zip(results, layers, strict=True):
-                    result[start : start + batch] = signals[layer].y.T
-        self._idle = {batch: wired}
-        return results
-
-    def _wire(self, batch: int) -> tuple[Passes, list[Call]]:
-        require_memory(
-            2 * batch * sum(self.sizes) * self.dtype.itemsize,
-            f"A network of {sum(self.sizes):,} signals",
-            "Use fewer neurons or smaller pictures.",
-        )
-        passes = Passes(self.layers, self.shapes, self.matrices, batch)
-        return passes, bind(passes.forward())
+        return answering.signals(self, rows, layers, compiled=False)
 
     def copy(self) -> "Network":
         return self.astype(self.dtype)
@@ -210,7 +190,7 @@ class Network:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in {"matrices", "_idle"}}
+        return {k: v for k, v in vars(self).items() if k not in {"matrices", "idle"}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -221,14 +201,6 @@ class Network:
         names = dict.fromkeys(layer.activation for layer, _ in self.weighted)
         sizes = "-".join(map(str, self.outline))
         return f"<Network {sizes}, {' and '.join(names)}, {self.parameters.size:,} parameters>"
-
-
-@np.errstate(all="ignore")
-def _present(rows: Array, passes: Passes, calls: list[Call]) -> list[Signals]:
-    passes.x[...] = rows.T
-    for call in calls:
-        call()
-    return passes.signals
 
 
 def _stack(entries: Sequence[Any], **settings: Any) -> tuple[Layer, ...]:

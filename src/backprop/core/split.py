@@ -25,7 +25,7 @@ def splits(network: Network, batch: int) -> bool:
 class SplitStep:
     def __init__(self, learner: Learner, batch: int) -> None:
         # Each share has a gradient of its own to add up, which costs a dense layer the most.
-        dense = all(layer.compiles for layer in learner.network.layers)
+        dense = learner.network.dense
         self.batch, self._shares = (
             batch,
             pieces(batch, max(SHARE * (4 if dense else 1), batch // 16), 2),

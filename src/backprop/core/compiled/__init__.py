@@ -9,3 +9,21 @@
 
 Sizes and addresses are data, so one compilation serves every network, activation and rule.
 """
+
+import os
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+
+def can_compile(dtype: np.dtype[Any]) -> bool:
+    try:
+        if not find_spec("numba") or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+            return False
+        from backprop.core.compiled.native import entries
+
+        entries(dtype)
+    except ImportError:
+        return False
+    return True

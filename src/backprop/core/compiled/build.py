@@ -176,7 +176,7 @@ def _entry(module: Any, loop: str, runner: Any) -> None:
 
 
 def object_code(dtype: np.dtype[Any], machine: Any) -> bytes:
-    """Machine code with one entry, `train`, which needs neither Numba nor Python to run."""
+    """Machine code whose entries, `train` and `runner`, need neither Numba nor Python to run."""
     loop, name = _loop(dtype)
     module = ir.Module()
     module.triple, module.data_layout = loop.triple, loop.data_layout
@@ -184,7 +184,7 @@ def object_code(dtype: np.dtype[Any], machine: Any) -> bytes:
     whole = binding.parse_assembly(str(module))
     whole.link_in(loop)
     for function in whole.functions:
-        if function.name != "train" and not function.is_declaration:
+        if function.name not in {"train", "runner"} and not function.is_declaration:
             function.linkage = "internal"
     passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(3))
     passes.getModulePassManager().run(whole, passes)

@@ -10,8 +10,11 @@ import numpy as np
 
 from backprop.core import threads
 from backprop.core.arrays import Array, address, padded, zeros
-from backprop.core.compiled.native import train_function
-from backprop.core.compiled.program import Seat, lanes_of, programs
+from backprop.core.compiled.native import entries
+from backprop.core.compiled.program import Program, Seat, lanes_of, programs
+from backprop.core.network import Network
+from backprop.core.operations import Call
+from backprop.core.passes import Passes
 from backprop.core.steps import Learner, Plan
 
 THREAD_WORK = 150_000  # weights x batch that make one more thread worth waiting for
@@ -29,7 +32,7 @@ class CompiledEngine:
     def __init__(self, learner: Learner, sizes: list[int]) -> None:
         network, state = learner.network, learner.state
         dtype, lanes = network.dtype, lanes_of(network.dtype)
-        length = sum(padded(len(w), lanes) * w.shape[1] for w in network.matrices)
+        length = _padded_length(network)
         # The spare lines keep arrays of a round length from competing for the same cache slots.
         twins = list(zeros((len(state), length + 5 * lanes), dtype)[:, :length])
         self._pairs = [
@@ -38,7 +41,7 @@ class CompiledEngine:
             for pair in zip(network.split(flat), network.split(twin, lanes), strict=True)
             if pair[0].size
         ]
-        self._train = train_function(dtype)
+        self._train = entries(dtype).train
         self._plans = [Plan(replace(learner, state=twins, lanes=lanes), size) for size in sizes]
         self._teams: dict[int, list[_Caller]] = {}
         useful = min(length * sizes[0] // THREAD_WORK, sizes[0] // 16, MOST_THREADS)
@@ -119,6 +122,20 @@ class _Caller:
         self._alive += halves, tables
         x, t, miss = map(_with_padding, (passes.x, passes.t, passes.miss))
         return [tables, x[mine.start : mine.stop], t[mine.start : mine.stop], miss, plan.dials]
+
+
+def wire(network: Network, batch: int) -> tuple[Passes, list[Call]]:
+    """The forward pass alone, on a padded copy of the weights that the caller fills."""
+    lanes, runner = lanes_of(network.dtype), entries(network.dtype).runner
+    matrices = network.split(zeros((_padded_length(network),), network.dtype), lanes)
+    passes = Passes(network.layers, network.shapes, matrices, batch, lanes)
+    program = Program(passes, Seat())
+    program.pass_through(list(passes.forward()))
+    return passes, [lambda: runner(address(program.table), len(program.table))]
+
+
+def _padded_length(network: Network) -> int:
+    return sum(padded(len(w), lanes_of(network.dtype)) * w.shape[1] for w in network.matrices)
 
 
 def _described(array: Array) -> tuple[int, int, int]:

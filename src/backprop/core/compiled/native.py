@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import numpy as np
@@ -22,14 +22,23 @@ HERE = Path(__file__).parent
 _LOADING = threading.Lock()
 
 
-def train_function(dtype: np.dtype[Any]) -> Callable[[int], None]:
-    """It takes the address of a table of arguments, and lets other threads run meanwhile."""
+class Entries(NamedTuple):
+    """Both let other threads run meanwhile."""
+
+    train: Callable[[int], None]  # takes the address of a table of arguments
+    runner: Callable[
+        [int, int], None
+    ]  # takes the address of a table of instructions, and its length
+    owner: object
+
+
+def entries(dtype: np.dtype[Any]) -> Entries:
     with _LOADING:
-        return _load(dtype)[0]
+        return _load(dtype)
 
 
 @cache
-def _load(dtype: np.dtype[Any]) -> tuple[Callable[[int], None], object]:
+def _load(dtype: np.dtype[Any]) -> Entries:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
@@ -51,7 +60,11 @@ def _load(dtype: np.dtype[Any]) -> tuple[Callable[[int], None], object]:
     owner = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
     owner.add_object_file(binding.ObjectFileRef.from_data(code))
     owner.finalize_object()
-    return ctypes.CFUNCTYPE(None, ctypes.c_int64)(owner.get_function_address("train")), owner
+    train = ctypes.CFUNCTYPE(None, ctypes.c_int64)(owner.get_function_address("train"))
+    runner = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)(
+        owner.get_function_address("runner")
+    )
+    return Entries(train, runner, owner)
 
 
 def _fingerprint(processor: object) -> str:

@@ -18,6 +18,7 @@ from backprop.core.arrays import Array, address, matrix
 from backprop.core.compiled.kernels import NUMBERS, TALLEST, TILES, WIDTH
 from backprop.core.compiled.lanes import VECTOR_BYTES
 from backprop.core.operations import Apply, Operation, Product, Reduce
+from backprop.core.passes import Passes
 from backprop.core.steps import Plan
 
 # Work is cut to fit the caches: so many patterns, terms of a sum and weights at a time.
@@ -53,7 +54,7 @@ def _cut(places: range, most: int) -> Iterator[slice]:
 
 def programs(plan: Plan, seat: Seat) -> tuple["Program", "Program"]:
     """The two halves of a step."""
-    forward, learn = Program(plan, seat), Program(plan, seat)
+    forward, learn = Program(plan.passes, seat), Program(plan.passes, seat)
     forward.pass_through(plan.forward)
     forward.meet()
     learn.meet()  # everyone has added up the errors, which are about to be overwritten
@@ -61,7 +62,7 @@ def programs(plan: Plan, seat: Seat) -> tuple["Program", "Program"]:
     learn.meet()
     for op in plan.backward:
         if isinstance(op, Product) and _is_gradient(op, plan):
-            learn.update(op)
+            learn.update(op, plan)
     learn.meet()
     return forward, learn
 
@@ -73,8 +74,8 @@ def _is_gradient(op: Operation, plan: Plan) -> bool:
 class Program:
     """`table` is valid for as long as this object, which keeps every operand alive."""
 
-    def __init__(self, plan: Plan, seat: Seat) -> None:
-        self.plan, self.seat, self.batch = plan, seat, plan.passes.batch
+    def __init__(self, passes: Passes, seat: Seat) -> None:
+        self.seat, self.batch, self.dtype = seat, passes.batch, passes.x.dtype
         self._rows: list[list[int]] = []
         self._operands: list[Array] = []
         self._transposed: dict[int, Array] = {}
@@ -103,12 +104,12 @@ class Program:
                     case _:
                         raise TypeError(f"{operation} has no compiled form.")
 
-    def update(self, gradient: Product) -> None:
+    def update(self, gradient: Product, plan: Plan) -> None:
         """One layer's gradient and the rule on it, a part at a time, while that is in the cache."""
-        dw, delta, x, rule = gradient.out, gradient.a, gradient.b, self.plan.update
+        dw, delta, x, rule = gradient.out, gradient.a, gradient.b, plan.update
         assert rule is not None
         start, pitch = (
-            (address(dw) - address(self.plan.dw)) // dw.itemsize,
+            (address(dw) - address(plan.dw)) // dw.itemsize,
             dw.strides[1] // dw.itemsize,
         )
         kept = [
@@ -136,7 +137,7 @@ class Program:
         self._operands += operands
 
     def _numbers(self, apply: Apply) -> list[Array]:
-        return [np.asarray(number, self.plan.dw.dtype) for number in apply.numbers]
+        return [np.asarray(number, self.dtype) for number in apply.numbers]
 
     def _signals(self, out: Array, a: Array, b: Array) -> None:
         if len(out) > 1 and a.strides[0] != a.itemsize:  # the backward pass: a is W transposed
