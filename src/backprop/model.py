@@ -53,7 +53,7 @@ class Model:
         """The networks' mean outputs for inputs that are already encoded."""
         if isinstance(x, Deferred) and len(x):  # make each block once, for all the networks
             blocks = pieces(len(x), max(BLOCK // math.prod(x.pattern), 256))
-            return np.concatenate([self.respond(x[block]) for block in blocks])
+            return _joined([self.respond(x[block]) for block in blocks])
         first, *others = (network.predict(x) for network in self.networks)
         return sum(others, first) / len(self.networks) if others else first
 
@@ -67,11 +67,11 @@ class Model:
 
     def outputs(self, data: Any, **options: Any) -> Array:
         """The output layer's values, a row per pattern: for classes, a column per label."""
-        return np.concatenate(list(self.stream(data, **options)))
+        return _joined(list(self.stream(data, **options)))
 
     def predict(self, data: Any, **options: Any) -> Array:
         """The answer for each pattern in `data`, which is whatever the model was trained on."""
-        return np.concatenate([self.codec.decode(part) for part in self.stream(data, **options)])
+        return _joined([self.codec.decode(part) for part in self.stream(data, **options)])
 
     def examples(self, data: Any = None, **options: Any) -> Examples:
         return self.codec.examples(data, self._reading(options))
@@ -108,6 +108,10 @@ class Model:
             self.histories if resumable else (),
             self.facts,
         )
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def load(path: PathLike) -> Model:
