@@ -30,6 +30,7 @@ def test_a_search_over_a_pipeline_finds_the_network_that_can_learn():
 
 def test_a_raw_dataframe():
     frame = pd.read_csv(Path(__file__).parents[1] / "examples" / "penguins.csv")
+    frame = frame.sample(frac=1, random_state=0)  # in the file, the sexes alternate
     y = frame.pop("species")
     assert MLPClassifier().fit(frame[::2], y[::2]).score(frame[1::2], y[1::2]) > 0.96
 
