@@ -1,10 +1,14 @@
 """A step shared among threads gives what one thread gives."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
 import backprop as bp
 from backprop.core import split, threads
+from backprop.core.steps import Plan
 
 RANDOM = np.random.default_rng(2)
 
@@ -71,3 +75,27 @@ def test_many_rows_get_the_answers_of_a_few(monkeypatch, first):
         net.parameters += RANDOM.normal(0, 0.1, net.parameters.size)
         few = np.concatenate([net.predict(part) for part in np.array_split(x, 100)])
         np.testing.assert_allclose(net.predict(x), few, atol=1e-12)
+
+
+def test_a_compiled_job_keeps_its_memory_alive(monkeypatch):
+    """After a second Ctrl-C, nobody waits for the other threads to leave the machine code."""
+    pytest.importorskip("numba")
+    monkeypatch.setattr("backprop.core.compiled.engine.THREAD_WORK", 1)
+    monkeypatch.setattr(threads, "allowed", lambda: 2)
+    running, buffers = [], []
+
+    def left_behind(crew, jobs, abandon):
+        running.append(jobs[1])
+        raise KeyboardInterrupt
+
+    def watched(*arguments):
+        plan = Plan(*arguments)
+        buffers.append(weakref.ref(plan.passes.miss.base))
+        return plan
+
+    monkeypatch.setattr(threads.Crew, "do", left_behind)
+    monkeypatch.setattr("backprop.core.compiled.engine.Plan", watched)
+    with pytest.raises(bp.Interrupted):
+        bp.train(bp.Network([2, 1]), np.ones((64, 2)), np.ones((64, 1)), batch_size=64)
+    gc.collect()
+    assert [buffer() is not None for buffer in buffers] == [True]

@@ -41,7 +41,6 @@ class CompiledEngine:
             for pair in zip(network.split(flat), network.split(twin, lanes), strict=True)
             if pair[0].size
         ]
-        self._train = entries(dtype).train
         self._plans = [Plan(replace(learner, state=twins, lanes=lanes), size) for size in sizes]
         self._teams: dict[int, list[_Caller]] = {}
         useful = min(length * sizes[0] // THREAD_WORK, sizes[0] // 16, MOST_THREADS)
@@ -63,9 +62,9 @@ class CompiledEngine:
             twin[...] = original
         began, busy = time.perf_counter(), time.thread_time()
         if count == 1:
-            self._train(team[0].address)
+            team[0].train()
         else:
-            jobs = [partial(self._train, caller.address) for caller in team]
+            jobs = [caller.train for caller in team]
             self._crew.do(jobs, abandon=partial(self._meeting.fill, -(2**62)))
         seconds, (clock, done) = time.perf_counter() - began, team[0].counts.tolist()
         self._pace.note(count, seconds, clock - arguments[5], time.thread_time() - busy)
@@ -103,12 +102,16 @@ class _Caller:
     for each of the two steps, five of data, then the whole numbers and the real ones."""
 
     def __init__(self, plans: list[Plan], seat: Seat) -> None:
-        self._alive: list[object] = []
+        self._alive: list[object] = [plans]
         steps = [self._step(plan, seat) for plan in plans]
         self.counts, self._limits = np.zeros(2, np.int64), np.zeros(3)
         arrays = [*steps[0], *steps[-1], *[self.counts] * 6, self._limits]
         self._call = np.array([*map(_described, arrays)], np.int64)
-        self.address = address(self._call)
+        self._address, self._entry = address(self._call), entries(plans[0].dw.dtype).train
+
+    def train(self) -> None:
+        """A thread in here keeps all that memory alive, even if Ctrl-C has left it behind."""
+        self._entry(self._address)
 
     def load(self, *arguments: Any) -> None:
         self._data = arguments[:5]
