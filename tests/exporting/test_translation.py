@@ -7,7 +7,8 @@ from exported import assert_agrees, through_c, through_onnx
 import backprop as bp
 from backprop.core import activations, formulas
 from backprop.core.activations import ACTIVATIONS, Activation
-from backprop.exporting.translation import COMPOSED, SPELLINGS
+from backprop.core.formulas import COMPOSED
+from backprop.exporting.translation import SPELLINGS
 
 X = np.random.default_rng(0).normal(size=(12, 2))
 

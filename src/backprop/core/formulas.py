@@ -94,4 +94,22 @@ class _Symbol(NDArrayOperatorsMixin):
         return _Symbol(self.formula, self.formula.arity + len(self.formula.lines) - 1)
 
 
+def _logaddexp(do: Callable[..., Any], a: Any, b: Any) -> Any:
+    gap = do(np.negative, do(np.absolute, do(np.subtract, a, b)))
+    return do(np.add, do(np.maximum, a, b), do(np.log, do(np.add, do(np.exp, gap), 1.0)))
+
+
+# Ufuncs in terms of plainer ones, for the compiled engine and the exporters where they lack them.
+# `do(ufunc, *operands)` carries out one of the plainer.
+COMPOSED: dict[np.ufunc, Callable[..., Any]] = {
+    np.positive: lambda do, a: a,
+    np.square: lambda do, a: do(np.multiply, a, a),
+    np.reciprocal: lambda do, a: do(np.divide, 1.0, a),
+    np.expm1: lambda do, a: do(np.subtract, do(np.exp, a), 1.0),
+    np.log1p: lambda do, a: do(np.log, do(np.add, a, 1.0)),
+    np.logaddexp: _logaddexp,
+    np.not_equal: lambda do, a, b: do(np.subtract, 1.0, do(np.equal, a, b)),
+}
+
+
 FORMULAS: list[Formula] = []

@@ -66,7 +66,9 @@ class Apply:
     def part(self, places: slice) -> "Apply":
         """The same on a stretch of flat arrays."""
         numbers = dict(zip(self.formula.numbers, self.numbers, strict=True))
-        outs, arrays = (tuple(a[places] for a in group) for group in (self.outs, self.arrays))
+        # One view of each array, since `calls` knows by identity which output is also an input.
+        views = {id(a): a[places] for a in (*self.outs, *self.arrays)}
+        outs, arrays = (tuple(views[id(a)] for a in group) for group in (self.outs, self.arrays))
         return Apply(outs, self.formula, *arrays, **numbers)
 
     def calls(self, spares: list[Array]) -> Iterator[Call]:
@@ -97,9 +99,16 @@ class Apply:
             operands = [*map(value, places)]
             values[place] = room(np.broadcast(*operands).shape, place)
             yield _call(ufunc, operands, values[place])
+        copies = []
         for out, result in zip(self.outs, map(value, results), strict=True):
-            if result is not out:
-                yield partial(np.copyto, out, result)
+            if result is out:
+                continue
+            source = result
+            if any(result is other for other in self.outs):  # an old value, about to be replaced
+                source = np.empty_like(result)
+                yield partial(np.copyto, source, result)
+            copies.append(partial(np.copyto, out, source))
+        yield from copies
 
 
 def _call(ufunc: np.ufunc, operands: list[Array], out: Array) -> Call:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backprop.core.activations import ACTIVATIONS
+from backprop.core.formulas import COMPOSED
 from backprop.core.layers import Neurons
 from backprop.errors import DataError
 
@@ -49,23 +50,6 @@ SPELLINGS: dict[np.ufunc, Spelling] = {
 
 Value = str | float  # a name in the other language, or a number
 Emit = Callable[..., str]  # writes one ufunc of some values, and names the result
-
-
-def _logaddexp(do: Emit, a: Value, b: Value) -> str:
-    gap = do(np.negative, do(np.absolute, do(np.subtract, a, b)))
-    return do(np.add, do(np.maximum, a, b), do(np.log, do(np.add, do(np.exp, gap), 1.0)))
-
-
-# Those that ONNX has no operator for, in terms of the others.
-COMPOSED: dict[np.ufunc, Callable[..., Value]] = {
-    np.positive: lambda do, a: a,
-    np.square: lambda do, a: do(np.multiply, a, a),
-    np.reciprocal: lambda do, a: do(np.divide, 1.0, a),
-    np.expm1: lambda do, a: do(np.subtract, do(np.exp, a), 1.0),
-    np.log1p: lambda do, a: do(np.log, do(np.add, a, 1.0)),
-    np.logaddexp: _logaddexp,
-    np.not_equal: lambda do, a, b: do(np.subtract, 1.0, do(np.equal, a, b)),
-}
 
 
 def translate(layer: Neurons, z: str, do: Emit) -> str:

@@ -74,6 +74,8 @@ class ImageProblem(Problem):
             return replace(
                 usual, eta=0.003 if chosen.layers or chosen.preset else 0.01, weight_decay=0.05
             )
+        if rule != "momentum":
+            return usual
         if chosen.preset == "hsynapse":
             return replace(usual, eta=0.0005, alpha=0)
         return replace(usual, eta=0.05, alpha=0.9)

@@ -11,6 +11,7 @@ import numpy as np
 from backprop.core.arrays import Shape, as_rows
 from backprop.core.feed import Distort
 from backprop.core.network import Network
+from backprop.core.rules import RULES
 from backprop.errors import DataError
 from backprop.files import log
 from backprop.letters import noise
@@ -103,7 +104,7 @@ class GlyphProblem(Problem):
                 target_error=0,
                 shuffle=True,
             )
-            if chosen.rule != "rprop":
+            if not RULES[chosen.rule or "adam"].full_batch:
                 article = replace(article, schedule="cosine", batch_size=32)
             return article
         if chosen.rule == "rprop" and chosen.output_activation in {None, "sigmoid"}:

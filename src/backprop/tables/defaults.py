@@ -4,6 +4,7 @@ import math
 from collections.abc import Sized
 from dataclasses import replace
 
+from backprop.core.rules import RULES
 from backprop.settings import Settings
 
 SEEN = 400_000  # rows that each network is shown, over all its epochs
@@ -25,7 +26,7 @@ def for_table(
     """A table too small to split is learned `whole`, and fitted closely."""
     settings = for_stream(chosen, labels)
     if chosen.rule not in {None, "adam"}:
-        return replace(settings, epochs=min(settings.epochs or 0, max(50 * SEEN // rows, 20)))
+        return replace(settings, epochs=min(settings.epochs or 100, max(50 * SEEN // rows, 20)))
     if whole:
         return replace(
             settings, hidden=(32,), eta=0.02, schedule="one-cycle", epochs=500, batch_size="full"
@@ -33,6 +34,8 @@ def for_table(
     plain = chosen.hidden is not None or chosen.layers is not None
     most = min(max(FEWEST_UPDATES * 32 // rows, 60), 300)
     batch = min(max(2 ** round(math.log2(rows) / 2), 32), 256)
+    classes = len(labels or ())
+    lasso = 0.02 if classes < 4 else round(0.06 / classes, 4)  # many classes: rarer gradients
     settings = replace(
         settings,
         eta=0.005 if rows < 5000 else 0.007,
@@ -40,9 +43,7 @@ def for_table(
         epochs=min(max(round(SEEN * (1 + plain) / rows), 3), 300 if plain else most),
         batch_size=batch,
         weight_decay=0.03,
-        lasso=0.02
-        if len(labels or ()) < 4
-        else round(0.06 / len(labels or ()), 4),  # many classes: rarer gradients
+        lasso=lasso,
         retention=0.95,
     )
     if plain:
@@ -66,11 +67,11 @@ def for_stream(chosen: Settings, labels: Sized | None) -> Settings:
         return (
             replace(classic, output_activation="sigmoid") if labels else replace(classic, eta=0.01)
         )
-    if chosen.rule == "rprop":
-        return replace(usual, hidden=(32,), activation=("tanh",), epochs=500, eta=0.01)
     if chosen.rule == "lm":
         small = replace(usual, hidden=(10,), activation=("tanh",), epochs=200)
         return replace(small, output_activation="sigmoid") if labels else small
+    if chosen.rule and RULES[chosen.rule].full_batch:
+        return replace(usual, hidden=(32,), activation=("tanh",), epochs=500, eta=0.01)
     return replace(
         usual, hidden=(128, 128), activation=("relu",), rule="adam", eta=0.002, batch_size=32
     )

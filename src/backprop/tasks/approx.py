@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from backprop.core.arrays import Array
+from backprop.core.rules import RULES
 from backprop.errors import DataError, SettingError
 from backprop.fitting import WATCHERS, Fitting
 from backprop.model import Model
@@ -74,7 +75,7 @@ class CurveProblem(Problem):
         if chosen.rule in {None, "lm"}:
             return replace(USUAL, epochs=500)
         epochs = max(min(3000, 3_000_000 // len(self.training)), 30)
-        if chosen.rule == "rprop":
+        if chosen.rule and RULES[chosen.rule].full_batch:
             return replace(USUAL, epochs=3000)
         return replace(USUAL, epochs=epochs, schedule="cosine", eta=0.02)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from backprop.core.arrays import Array
+from backprop.core.rules import RULES
 from backprop.errors import SettingError
 from backprop.fitting import Fitting
 from backprop.parsing import Parse
@@ -32,8 +33,8 @@ class QuickProblem(Problem):
 
     def defaults(self, chosen: Settings) -> Settings:
         usual = defaults.for_stream(chosen, [0, 1] if self.classes else None)
-        if chosen.rule in {"rprop", "lm"}:
-            return replace(usual, epochs=100 if chosen.rule == "rprop" else 15)
+        if chosen.rule and RULES[chosen.rule].full_batch:
+            return replace(usual, epochs=15 if chosen.rule == "lm" else 100)
         usual = replace(usual, epochs=min(max(round(SEEN / len(self.training)), 2), 100))
         if usual.rule != "adam":
             return usual

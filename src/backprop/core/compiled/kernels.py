@@ -20,7 +20,7 @@ from backprop.core.rules import RULES
 
 # An instruction is a row of integers: the kernel, four sizes, then three numbers per operand.
 HEAD = 5
-MOST_OPERANDS = 12
+MOST_OPERANDS = max(formula.arity + len(formula.results) for formula in FORMULAS)
 WIDTH = HEAD + 3 * MOST_OPERANDS
 
 # (vectors, columns) of a product that are summed in registers at once: 16, or with AVX-512, 32.
@@ -185,11 +185,9 @@ def meet(e: Emitter, job: Instruction) -> None:
 
 
 def _evaluate(formula: Formula, inputs: list[Lanes]) -> list[Lanes]:
-    values, lanes = list(inputs), inputs[0].emitter.lanes
+    values, do = list(inputs), inputs[0].emitter.do
     for ufunc, places in formula.lines:
-        values.append(
-            UFUNCS[ufunc](*(values[p] if isinstance(p, int) else lanes(p) for p in places))
-        )
+        values.append(do(ufunc, *(values[p] if isinstance(p, int) else p for p in places)))
     return [values[place] for place in formula.results]
 
 

@@ -7,10 +7,13 @@ operator on a `Lanes` emits one vector instruction, which LLVM fits to whatever 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
+
+from backprop.core.formulas import COMPOSED
 
 VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 INDEX = ir.IntType(64)
@@ -31,6 +34,11 @@ class Emitter:
         if isinstance(value, Lanes):
             return value
         return Lanes(self, self.vector([float(self.dtype.type(value))] * self.width))
+
+    def do(self, ufunc: np.ufunc, *operands: "Lanes | float") -> "Lanes":
+        """One line of a formula."""
+        lanes = map(self.lanes, operands)
+        return UFUNCS[ufunc](*lanes) if ufunc in UFUNCS else COMPOSED[ufunc](self.do, *lanes)
 
     def _spread(self, value: Any) -> Any:
         first = self.builder.insert_element(
@@ -196,7 +204,21 @@ def tanh(x: Lanes) -> Lanes:
     return grown / (grown + 2)
 
 
-# Everything that a formula may use.
+def _from_libm(name: str, *operands: Lanes) -> Lanes:
+    """C's function of that name, a lane at a time."""
+    emitter, builder = operands[0].emitter, operands[0].emitter.builder
+    function = builder.module.declare_intrinsic(
+        name + "f" * (emitter.dtype.itemsize == 4),
+        fnty=ir.FunctionType(emitter.scalar, [emitter.scalar] * len(operands)),
+    )
+    vector = emitter.vector(None)
+    for lane in map(LANE, range(emitter.width)):
+        numbers = [builder.extract_element(operand.value, lane) for operand in operands]
+        vector = builder.insert_element(vector, builder.call(function, numbers), lane)
+    return Lanes(emitter, vector)
+
+
+# With `formulas.COMPOSED`, everything that a formula may use.
 UFUNCS: dict[np.ufunc, Callable[..., Lanes]] = {
     np.add: Lanes.__add__,
     np.subtract: Lanes.__sub__,
@@ -208,6 +230,9 @@ UFUNCS: dict[np.ufunc, Callable[..., Lanes]] = {
     np.greater: lambda a, b: a.choose(">", b, 1, 0),
     np.greater_equal: lambda a, b: a.choose(">=", b, 1, 0),
     np.less: lambda a, b: a.choose("<", b, 1, 0),
+    np.less_equal: lambda a, b: a.choose("<=", b, 1, 0),
+    np.equal: lambda a, b: a.choose("==", b, 1, 0),
+    np.absolute: lambda a: a.call("fabs"),
     np.sign: lambda a: a.choose(">", 0, 1, a.choose("<", 0, -1, a)),
     np.exp: exp,
     np.expm1: expm1,
@@ -216,4 +241,9 @@ UFUNCS: dict[np.ufunc, Callable[..., Lanes]] = {
     np.floor: lambda a: a.call("floor"),
     np.sin: lambda a: a.call("sin"),
     np.cos: lambda a: a.call("cos"),
+    np.ceil: lambda a: a.call("ceil"),
+    np.log: lambda a: a.call("log"),
+    np.power: partial(_from_libm, "pow"),
+    np.arctan: partial(_from_libm, "atan"),
+    np.arcsinh: partial(_from_libm, "asinh"),
 }

@@ -68,9 +68,8 @@ def _load(dtype: np.dtype[Any]) -> Entries:
 
 
 def _fingerprint(processor: object) -> str:
-    sources = [
-        path.read_bytes() for path in (*sorted(HERE.glob("*.py")), HERE.parent / "epochs.py")
-    ]
+    paths = [*sorted(HERE.glob("*.py")), HERE.parent / "epochs.py", HERE.parent / "formulas.py"]
+    sources = [path.read_bytes() for path in paths]
     numba = getattr(find_spec("numba"), "origin", None)
     facts = (list(KERNELS), processor, llvmlite.__version__, numba)
     return hashlib.sha256(b"".join([*sources, repr(facts).encode()])).hexdigest()[:20]
