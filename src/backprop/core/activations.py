@@ -21,15 +21,15 @@ class Activation:
     low: float = 0.0
     high: float = 1.0
     spread: float = 1.0  # widens the starting weights, to make up for a shallow slope
-    _output: Formula = field(init=False, repr=False)
+    formula: Formula = field(init=False, repr=False)  # from z and beta to y
     _delta: Formula = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self._output = Formula(lambda z, *, beta: self.function(beta * z))
+        self.formula = Formula(lambda z, *, beta: self.function(beta * z))
         self._delta = Formula(lambda dy, y, *, gain: dy * self.slope(y) * gain)
 
     def forward(self, y: Array, z: Array, beta: float) -> Iterator[Operation]:
-        yield Apply(y, self._output, z, beta=beta)
+        yield Apply(y, self.formula, z, beta=beta)
 
     def backward(self, delta: Array, dy: Array, y: Array, gain: float) -> Iterator[Operation]:
         """The chain rule through f. `gain` is beta for the exact gradient."""
@@ -41,7 +41,7 @@ class Softmax(Activation):
 
     def __post_init__(self) -> None:
         # Taking away the largest sum changes no output and keeps exp from overflowing.
-        self._output = Formula(lambda z, *, largest, beta: self.function(beta * (z - largest)))
+        self.formula = Formula(lambda z, *, largest, beta: self.function(beta * (z - largest)))
         self._share = Formula(lambda y, *, total: y * (1 / total))
         self._weigh = Formula(lambda dy, y: dy * y)
         self._delta = Formula(lambda dy_y, y, *, total, gain: (dy_y - y * total) * gain)
@@ -49,7 +49,7 @@ class Softmax(Activation):
     def forward(self, y: Array, z: Array, beta: float) -> Iterator[Operation]:
         largest, total = zeros((2, 1, y.shape[1]), y.dtype)
         yield Reduce(largest, np.maximum, z)
-        yield Apply(y, self._output, z, largest=largest, beta=beta)
+        yield Apply(y, self.formula, z, largest=largest, beta=beta)
         yield Reduce(total, np.add, y)
         yield Apply(y, self._share, y, total=total)
 

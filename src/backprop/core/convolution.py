@@ -22,7 +22,7 @@ from backprop.errors import SettingError
 BAND_BYTES = 2**21  # windows are gathered this much at a time, so that they stay in the cache
 
 
-def _maps(shape: Shape) -> Shape:
+def with_channels(shape: Shape) -> Shape:
     return (1, *shape) if len(shape) == 2 else shape
 
 
@@ -66,11 +66,11 @@ class Conv(Neurons):
         return (self.size, *_places(self, shape, self.kernel, self.stride, self.padding))
 
     def fan_in(self, shape: Shape) -> int:
-        return _maps(shape)[0] * self.kernel**2
+        return with_channels(shape)[0] * self.kernel**2
 
     def _frame(self, s: Signals, flat: Array) -> tuple[Array, Array, Array]:
         """`flat` as maps, the maps with their padding, and the inside of those."""
-        maps, p = flat.reshape(*_maps(s.shape), -1), self.padding
+        maps, p = flat.reshape(*with_channels(s.shape), -1), self.padding
         if not p:
             return maps, maps, maps
         framed = np.pad(np.zeros_like(maps), [(0, 0), (p, p), (p, p), (0, 0)])
@@ -138,11 +138,11 @@ class MaxPool(Layer):
         vars(self).update(kernel=kernel, stride=checks.whole("A stride", self.stride or kernel))
 
     def output_shape(self, shape: Shape) -> Shape:
-        return (_maps(shape)[0], *_places(self, shape, self.kernel, self.stride))
+        return (with_channels(shape)[0], *_places(self, shape, self.kernel, self.stride))
 
     def _cells(self, s: Signals, flat: Array) -> list[Array]:
         """For each cell of the window, its values in all windows: a view shaped like y."""
-        windows = _windows(flat.reshape(*_maps(s.shape), -1), self.kernel, self.stride)
+        windows = _windows(flat.reshape(*with_channels(s.shape), -1), self.kernel, self.stride)
         return [windows[:, i, j] for i, j in np.ndindex(self.kernel, self.kernel)]
 
     def forward(self, s: Signals) -> Iterator[Operation]:

@@ -131,6 +131,11 @@ class Network:
         return list(compress(self.sizes, kept))
 
     @property
+    def ends(self) -> tuple[int, int]:
+        """The numbers of inputs and of outputs."""
+        return self.sizes[0], self.sizes[-1]
+
+    @property
     def neurons(self) -> int:
         """Counted as HSynapse counts them: with the inputs."""
         pairs = zip(self.layers, self.sizes[1:], strict=True)

@@ -152,11 +152,8 @@ class Run:
 
     def _keep_books(self, clock: int) -> None:
         job, mark, epochs = self.job, self.mark, len(self.errors)
-        parameters, factor, best_epoch = (
-            job.network.parameters.copy(),
-            mark.eta_factor,
-            mark.best_epoch,
-        )
+        parameters = job.network.parameters.copy()
+        factor, best_epoch = mark.eta_factor, mark.best_epoch
         if job.recipe.schedule == "adaptive" and epochs > 1:
             factor = adapt(factor, *self.errors[-2:])
         if job.validation:

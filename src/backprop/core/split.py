@@ -26,10 +26,8 @@ class SplitStep:
     def __init__(self, learner: Learner, batch: int) -> None:
         # Each share has a gradient of its own to add up, which costs a dense layer the most.
         dense = learner.network.dense
-        self.batch, self._shares = (
-            batch,
-            pieces(batch, max(SHARE * (4 if dense else 1), batch // 16), 2),
-        )
+        self.batch = batch
+        self._shares = pieces(batch, max(SHARE * (4 if dense else 1), batch // 16), 2)
         self._plans = [
             Plan(learner, s.stop - s.start, share=(s.start, batch)) for s in self._shares
         ]

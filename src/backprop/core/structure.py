@@ -61,6 +61,8 @@ def _health(layer: Neurons, outputs: Array) -> tuple[tuple[int, ...], tuple[int,
     saturated = np.zeros_like(dead)
     if math.isfinite(high - low):
         saturated = (np.minimum(y - low, high - y) < EDGE * (high - low)).mean(axis=1) >= MOSTLY
-    return tuple((np.flatnonzero(saturated) + 1).tolist()), tuple(
-        (np.flatnonzero(dead) + 1).tolist()
-    )
+    return _numbered(saturated), _numbered(dead)
+
+
+def _numbered(mask: Array) -> tuple[int, ...]:
+    return tuple((np.flatnonzero(mask) + 1).tolist())

@@ -51,8 +51,13 @@ class Crew:
         for inbox in self._inboxes:
             threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
 
-    def do(self, jobs: Sequence[Callable[[], object]], abandon: Callable[[], object] = int) -> None:
-        """Share the jobs out, do one share here, and wait for the rest."""
+    def do(
+        self, jobs: Sequence[Callable[[], object]], abandon: Callable[[], object] = lambda: None
+    ) -> None:
+        """Share the jobs out, do one share here, and wait for the rest.
+
+        If that is cut short, `abandon` must release any jobs that are waiting for each other.
+        """
         size, done = len(self._inboxes) + 1, SimpleQueue[BaseException | None]()
         try:
             for number, inbox in enumerate(self._inboxes, 1):

@@ -74,7 +74,7 @@ def _check_model(model: Model) -> None:
         raise DataError(
             f"A model of {model.codec.kind} cannot be exported; one of {', '.join(KINDS)} can."
         )
-    if len({(network.sizes[0], network.sizes[-1]) for network in model.networks}) > 1:
+    if len({network.ends for network in model.networks}) > 1:
         raise DataError("The model's networks differ in their numbers of inputs or outputs.")
     if not all(np.isfinite(network.parameters).all() for network in model.networks):
         raise DataError("The weights hold NaN or infinity, so the model was not exported.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from backprop.tables.categories import MISSING
 from backprop.tables.codec import TableCodec
-from backprop.tables.columns import _codes
+from backprop.tables.columns import missing_marks
 from backprop.tables.encoding import Number
 
 
@@ -25,7 +25,7 @@ class Columns:
     def codes(self, number: Number) -> list[float]:
         """The values, besides NaN, that stand for missing."""
         plain = self.codec.columns[number.column] == "number"
-        return sorted({*number.codes, *(_codes(self._marks)[1].tolist() if plain else ())})
+        return sorted({*number.codes, *(missing_marks(self._marks)[1].tolist() if plain else ())})
 
     def blanks(self) -> list[str]:
         """The words that stand for a missing category, unless they are categories themselves."""

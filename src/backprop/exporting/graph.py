@@ -10,7 +10,7 @@ from onnx import helper
 
 from backprop import __version__
 from backprop.core.activations import ACTIVATIONS, Softmax, sigmoid
-from backprop.core.convolution import Conv, MaxPool, _maps
+from backprop.core.convolution import Conv, MaxPool, with_channels
 from backprop.core.dropout import Dropout
 from backprop.core.layers import Dense, Neurons
 from backprop.core.network import Network
@@ -69,7 +69,7 @@ def _network(graph: Graph, network: Network, x: str, turned: bool) -> str:
         if not isinstance(layer, Dense | Conv | MaxPool):
             raise DataError(f"A {layer.kind} layer cannot be exported.")
         if isinstance(layer, Dense) != flat:
-            x = graph.node("Flatten", x) if not flat else graph.reshape(x, *_maps(shape))
+            x = graph.node("Flatten", x) if not flat else graph.reshape(x, *with_channels(shape))
             flat = not flat
         if isinstance(layer, MaxPool):
             x = graph.node("MaxPool", x, **_window(layer))

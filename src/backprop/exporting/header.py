@@ -106,13 +106,13 @@ def _activation(source: Source, layer: Neurons, name: str) -> bool:
     def do(ufunc: np.ufunc, *operands: Value) -> str:
         names = (v if isinstance(v, str) else literal(v) for v in operands)
         formula = SPELLINGS[ufunc].c.format(*(f"({n})" if n[0] == "-" else n for n in names))
-        lines.append(f"        const float v{len(lines)} = {source.calls(formula)};")
+        lines.append(f"    const float v{len(lines)} = {source.calls(formula)};")
         return f"v{len(lines) - 1}"
 
     result = translate(layer, "y[n]", do)
     if lines:
-        loop = ["    for (int n = 0; n < neurons; n++) {", *lines, f"        y[n] = {result};"]
-        source.code("\n".join([head, "{", *loop, "    }", "}"]), 44 + 12 * len(lines))
+        loop = ["for (int n = 0; n < neurons; n++) {", *lines, f"    y[n] = {result};", "}"]
+        source.function(head, loop, 44 + 12 * len(lines))
     return bool(lines)
 
 
@@ -142,7 +142,7 @@ def _networks(source: Source, networks: Sequence[Network]) -> list[str]:
 
 
 def _predict(source: Source, model: Model, front: Front, networks: list[str]) -> None:
-    codec, (inputs, *_, outputs) = model.codec, model.network.sizes
+    codec, (inputs, outputs) = model.codec, model.network.ends
     answer = "y[n]" if len(model.networks) == 1 else f"y[n] / {len(model.networks)}"
     if isinstance(codec, TableCodec) and not codec.labels:
         source.constant(source.number, "target_centres", [t.centre for t in codec.wanted])
@@ -162,7 +162,7 @@ def _predict(source: Source, model: Model, front: Front, networks: list[str]) ->
         "return largest;",
     ]
     head = "static inline int $predict(const $input *input, $output *output)"
-    source.code("\n".join([head, "{", *(f"    {line}" for line in lines), "}"]), 130)
+    source.function(head, lines, 130)
     source.stack += FRAMES + 4 * (inputs * front.prepares + outputs)
     if codec.labels:
         source.strings("labels", [*map(str, codec.labels)])

@@ -65,10 +65,8 @@ def samples(columns: Columns, ctype: str, random: np.random.Generator) -> tuple[
     table = {name: Column(name, "number", values) for name, values in given.items()}
     for category in encoding.categories:
         # The reader's -1 is a missing value, and the last of these words is one never seen.
-        words, codes = (
-            (*category.words, max(category.words, key=len) + "?!"),
-            given[category.column],
-        )
+        words = (*category.words, max(category.words, key=len) + "?!")
+        codes = given[category.column]
         codes = np.where(np.isnan(codes), -1, codes % len(words)).astype(np.int32)
         table[category.column] = Column(category.column, "text", codes, words)
     return rows, encoding.inputs(encoding.readings(table, 2))
@@ -95,13 +93,12 @@ def write(source: Source, columns: Columns) -> None:
     calls = []
     if encoding.numbers:
         _numbers(source, columns, places)
-        calls.append("    $numbers(input, x);")
+        calls.append("$numbers(input, x);")
     if encoding.categories:
         _categories(source, columns, places)
         start = len(encoding.owners) - sum(len(c.words) for c in encoding.categories)
-        calls.append(f"    $categories(input, x + {start});")
-    head = "static void $prepare(const $input *input, float *x)"
-    source.code("\n".join([head, "{", *calls, "}"]))
+        calls.append(f"$categories(input, x + {start});")
+    source.function("static void $prepare(const $input *input, float *x)", calls)
 
 
 def _numbers(source: Source, columns: Columns, places: dict[str, int]) -> None:
@@ -160,8 +157,7 @@ def _numbers(source: Source, columns: Columns, places: dict[str, int]) -> None:
         *(f"    {line}" for line in loop),
         "}",
     ]
-    head = "static void $numbers(const $input *input, float *x)"
-    source.code("\n".join([head, "{", *(f"    {line}" for line in lines), "}"]), size)
+    source.function("static void $numbers(const $input *input, float *x)", lines, size)
 
 
 def _categories(source: Source, columns: Columns, places: dict[str, int]) -> None:

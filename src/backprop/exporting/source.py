@@ -7,7 +7,7 @@ for the chip in `BASIS`; the tests link real headers and hold the figures to wha
 import hashlib
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -99,6 +99,9 @@ class Source:
         lines = textwrap.dedent(text).strip("\n").split("\n")
         self._parts.append("\n".join(line for line in lines if line.strip() != "~"))
         self.instructions += size
+
+    def function(self, head: str, lines: Iterable[str], size: int = 0) -> None:
+        self.code("\n".join([head, "{", *(f"    {line}" for line in lines), "}"]), size)
 
     def calls(self, text: str) -> str:
         """Take note of the libm functions in some code."""

@@ -54,7 +54,7 @@ Emit = Callable[..., str]  # writes one ufunc of some values, and names the resu
 
 def translate(layer: Neurons, z: str, do: Emit) -> str:
     """The name of the layer's output for the sum `z`. Softmax is not elementwise, so not for here."""
-    formula = ACTIVATIONS[layer.activation]._output
+    formula = ACTIVATIONS[layer.activation].formula
     values: list[Value] = [z, layer.beta]
     for ufunc, places in formula.lines:
         operands = [values[place] if isinstance(place, int) else place for place in places]

@@ -108,10 +108,7 @@ class ImageCodec(Codec):
         return Examples(self.encode(np.stack([*self.means.values()])), np.array([*self.means]))
 
     def fits(self, network: Network) -> bool:
-        return (network.sizes[0], network.sizes[-1]) == (
-            math.prod(self.picture()),
-            len(self.labels),
-        )
+        return network.ends == (math.prod(self.picture()), len(self.labels))
 
     def dump(self) -> dict[str, Any]:
         return vars(self) | {"means": list(self.means.items())}

@@ -25,10 +25,8 @@ def darkness(grey: Image.Image) -> tuple[Array, float]:
         paper = np.percentile(border(values), 75)
         grain = np.median(np.abs(np.diff(border(values)))) / max(paper, 1)
         return (1 - values / max(paper, 1)).clip(0), min(2 * float(grain), 0.2)
-    values, paper = (
-        np.asarray(grey, np.float32),
-        np.asarray(_paper(fine, on_table).resize(grey.size, BILINEAR)),
-    )
+    values = np.asarray(grey, np.float32)
+    paper = np.asarray(_paper(fine, on_table).resize(grey.size, BILINEAR))
     brightest = max(float(paper.max()), 1.0)
     ink = (paper - values) / np.maximum(paper, brightest / 2)
     ink[paper < brightest / 4] = 0  # the table under the page

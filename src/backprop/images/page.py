@@ -174,9 +174,7 @@ def _without_frames(marks: list[Mark]) -> list[Mark]:
     boxes = np.array([mark.box for mark in marks]).reshape(-1, 4)
 
     def surrounds(mark: Mark) -> bool:
-        inside = (boxes[:, :2] > mark.box[:2]).all(axis=1) & (boxes[:, 2:] < mark.box[2:]).all(
-            axis=1
-        )
+        inside = ((boxes[:, :2] > mark.box[:2]) & (boxes[:, 2:] < mark.box[2:])).all(axis=1)
         for other in (marks[n] for n in np.flatnonzero(inside)):
             if (
                 other.height > max(0.3 * mark.height, 5 * mark.pen)

@@ -234,7 +234,7 @@ def _pair(left: Array, right: Array, random: np.random.Generator) -> Array:
     return ink
 
 
-def with_other_pens(warp: Distort | None, side: int) -> Distort:
+def with_other_pens(warp: Distort, side: int) -> Distort:
     """After `warp`, redraws a third of the pictures thinner, thicker or more blurred.
 
     One in twelve has its strokes broken, as by a pen that skips or a printed line that was erased.
@@ -244,7 +244,7 @@ def with_other_pens(warp: Distort | None, side: int) -> Distort:
     blur = (blur / blur.sum(axis=1).max()).astype(np.float32)
 
     def distort(x: Array, random: np.random.Generator) -> Array:
-        x = warp(x, random) if warp else x
+        x = warp(x, random)
         rows = np.flatnonzero(random.random(len(x)) < 1 / 3)
         soft = (blur @ x[rows].reshape(-1, side, side) @ blur).reshape(len(rows), side * side)
         soft /= soft.max(axis=1, keepdims=True) + 1e-6
@@ -255,7 +255,6 @@ def with_other_pens(warp: Distort | None, side: int) -> Distort:
         angle, offset = random.uniform([0, -6], [np.pi, 6], (len(rows), 2)).T[..., None]
         distance = np.abs(np.cos(angle) * across + np.sin(angle) * down - offset)
         x[rows] *= np.clip(distance - 0.3, 0, 1)
-        return x
         return x
 
     return distort

@@ -51,10 +51,8 @@ class Warp:
             return random.uniform(-limit, limit, (axes, count)) * (kind in self.kinds)
 
         (angle,), scale = draw("rotation", ROTATION, 1), 1 + draw("scale", SCALE)
-        down, across = (
-            scale * [np.cos(angle), np.sin(angle)],
-            scale * [-np.sin(angle), np.cos(angle)],
-        )
+        down = scale * [np.cos(angle), np.sin(angle)]
+        across = scale * [-np.sin(angle), np.cos(angle)]
         centre = (sides - 1) / 2 + draw("shift", SHIFT) * sides
         places = np.stack([down, across, centre], axis=-1).astype(np.float32) @ _grid(height, width)
         sources: Array = places.reshape(2, count, height, width)

@@ -56,10 +56,7 @@ class GlyphCodec(Codec):
         return self.glyphs.pixels.shape[1:]
 
     def fits(self, network: Network) -> bool:
-        return (network.sizes[0], network.sizes[-1]) == (
-            self.glyphs.pixels[0].size,
-            len(self.labels),
-        )
+        return network.ends == (self.glyphs.pixels[0].size, len(self.labels))
 
     def problem(self, settings: Settings) -> Problem:
         return prepare(self.glyphs, settings)

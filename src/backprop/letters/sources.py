@@ -17,7 +17,7 @@ MOST_LABELS = 5000
 
 
 def alphabet(name: str = "letters") -> Glyphs:
-    """ "letters" is the article's A-Z on 5x7; "polish" is A-Z, ĄĆĘŁŃÓŚŹŻ and 0-9 on 9x14."""
+    """The name "letters" is the article's A-Z on 5x7; "polish" is A-Z, ĄĆĘŁŃÓŚŹŻ and 0-9 on 9x14."""
     if name not in ALPHABETS:
         raise SettingError(f"Unknown alphabet {name!r}. Choose from: {', '.join(ALPHABETS)}.")
     return glyphfile.parse((files("backprop_data") / ALPHABETS[name]).read_text("utf-8"), name)
@@ -77,7 +77,7 @@ def read(
 
 
 def expand(chars: str) -> tuple[str, ...]:
-    """ "A-C1" is A, B, C and 1. Spaces are skipped, and so is a comma between letters or digits."""
+    """A, B, C and 1 from "A-C1". It skips spaces, and a comma between letters or digits."""
     chars = re.sub(r"(?<=\w) *, *(?=\w)", " ", unicodedata.normalize("NFC", chars))
     found: dict[str, None] = {}
     for first, last in re.findall(r"(\S)(?:-(\S))?", chars):

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,28 @@ def canvas(width: float = 7.5, height: float = 4.2) -> Figure:
     return Figure((width, height), dpi=130, layout="constrained")
 
 
+def stacked(width: float, heights: Sequence[float]) -> tuple[Figure, Any]:
+    """A figure, and its panels of these heights from the top down."""
+    figure = canvas(width, sum(heights))
+    return figure, figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
+
+
 def tidy(axes: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.set_axisbelow(True)
     axes.set(xlabel=plain(x), ylabel=plain(y))
-    axes.set_title(plain(title), loc="left", fontsize=11)
+    heading(axes, title)
     return axes
+
+
+def heading(axes: Axes, title: str) -> None:
+    axes.set_title(plain(title), loc="left", fontsize=11)
+
+
+def cell_text(axes: Axes, row: int, column: int, text: str, colour: str, size: int) -> None:
+    """Write in one cell of a heat map."""
+    axes.text(column, row, text, ha="center", va="center", fontsize=size, color=colour)
 
 
 def logarithmic(axes: Axes) -> None:

@@ -4,7 +4,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from backprop.plots.canvas import BLUE, ORANGE, canvas, picture, plain, tidy
+from backprop.plots.canvas import (
+    BLUE,
+    ORANGE,
+    canvas,
+    cell_text,
+    picture,
+    plain,
+    tidy,
+)
 from backprop.tasks.morph import MorphTable
 from backprop.tasks.robustness import Robustness
 
@@ -24,7 +32,7 @@ def morph_figure(table: MorphTable) -> Figure:
     axes.imshow(outputs, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(outputs):
         colour = "white" if value > 0.55 else "black" if value >= 0.05 else "#aaaaaa"
-        axes.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=9, color=colour)
+        cell_text(axes, row, column, f"{value:.2f}", colour, 9)
     axes.set_yticks(range(len(rows)), [plain(table.labels[row]) for row in rows])
     axes.set_xticks(range(len(shown)), [plain(recognised[frame] or "?") for frame in shown])
     axes.set(xlabel="recognised as", ylabel="output")

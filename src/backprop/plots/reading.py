@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from backprop.images import pictures
-from backprop.plots.canvas import GREEN, ORANGE, canvas, plain
+from backprop.plots.canvas import GREEN, ORANGE, heading, plain, stacked
 from backprop.plots.weights import sheet
 from backprop.tasks.reading import Reading
 
@@ -22,8 +22,7 @@ def readings_figure(found: Sequence[tuple[Any, Reading]]) -> Figure:
     found = found[:MOST_PICTURES]
     tall = [float(np.clip(7 * r.size[1] / r.size[0], 1, 3.6)) + 0.4 for _, r in found]
     heights = [height + 0.95 * bool(r.digits) for height, (_, r) in zip(tall, found, strict=True)]
-    figure = canvas(7.5, sum(heights))
-    panels = figure.subfigures(len(found), 1, squeeze=False, height_ratios=heights)[:, 0]
+    figure, panels = stacked(7.5, heights)
     for panel, height, (source, reading) in zip(panels, tall, found, strict=True):
         if not (digits := reading.digits[:MOST_SEEN]):
             _picture(panel.subplots(), source, reading)
@@ -43,7 +42,7 @@ def _picture(axes: Axes, source: Any, reading: Reading) -> None:
     axes.set(xticks=[], yticks=[], anchor="W")
     axes.spines[:].set_color("#cccccc")
     text = reading.text.replace("\n", " / ")[:30] or "no digits found"
-    axes.set_title(plain(f"{pictures.name_of(source)[-40:]}: {text}"), loc="left", fontsize=11)
+    heading(axes, f"{pictures.name_of(source)[-40:]}: {text}")
     for digit in reading.digits:
         left, top, right, bottom = digit.box
         colour, dashes = (ORANGE, "--") if digit.doubtful else (GREEN, "-")

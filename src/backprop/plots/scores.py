@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from backprop.core.arrays import Shape
 from backprop.core.deferred import Rows
 from backprop.metrics import ClassScores, Scores, ValueScores
-from backprop.plots.canvas import BLUE, GREY, canvas, plain, tidy
+from backprop.plots.canvas import BLUE, GREY, cell_text, heading, plain, stacked, tidy
 from backprop.plots.weights import sheet
 
 MOST_NAMED = 50
@@ -31,8 +31,7 @@ def scores_figure(
     else:
         heights = [3.4] * min(len(scores.names), MOST_TARGETS)
     heights += [0.9 + 0.22 * min(len(importance), 15)] * bool(importance)
-    figure = canvas(7.5, sum(heights))
-    panels = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
+    figure, panels = stacked(7.5, heights)
     if isinstance(scores, ClassScores):
         confusion(panels[0].subplots(), scores)
         if mistaken and picture:
@@ -91,7 +90,7 @@ def _mistakes(axes: Axes, scores: ClassScores, x: Rows, picture: Shape) -> None:
         vmax=1,
     )
     some = f"The {len(rows)} surest of " if len(rows) < len(wrong) else ""
-    axes.set_title(f"{some}{len(wrong):,} mistakes (true → predicted)", loc="left", fontsize=11)
+    heading(axes, f"{some}{len(wrong):,} mistakes (true → predicted)")
 
 
 def confusion(axes: Axes, scores: ClassScores) -> None:
@@ -99,7 +98,7 @@ def confusion(axes: Axes, scores: ClassScores) -> None:
     top = max(counts.max(), 1)
     axes.imshow(counts, cmap="Blues", norm=PowerNorm(0.5, 0, top))
     axes.set(xlabel="predicted", ylabel="true")
-    axes.set_title(f"{scores.accuracy:.2%} right of {len(scores.truth):,}", loc="left", fontsize=11)
+    heading(axes, f"{scores.accuracy:.2%} right of {len(scores.truth):,}")
     if size > MOST_NAMED:
         return
     names, font = [plain(str(label)[:20]) for label in scores.labels], 9 if size <= 12 else 7
@@ -109,12 +108,4 @@ def confusion(axes: Axes, scores: ClassScores) -> None:
     axes.set_yticks(range(size), names, fontsize=font)
     for row, column in np.argwhere(counts):
         colour = "white" if counts[row, column] > 0.35 * top else "black"
-        axes.text(
-            column,
-            row,
-            str(counts[row, column]),
-            ha="center",
-            va="center",
-            fontsize=font,
-            color=colour,
-        )
+        cell_text(axes, row, column, str(counts[row, column]), colour, font)

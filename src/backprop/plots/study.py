@@ -16,7 +16,7 @@ from backprop.plots.canvas import canvas, colours, picture, render, tidy
 from backprop.plots.glyphs import morph_figure
 from backprop.plots.training import bands, name_of
 from backprop.tasks.study import Study
-from backprop.tasks.sweeping import Trial
+from backprop.tasks.trials import Trial
 
 # What the article prints: epochs to recognise all letters, and to reach ERMS 0.01.
 PUBLISHED_SIZES = [

@@ -10,9 +10,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from backprop.core.history import History
-from backprop.plots.canvas import BLUE, GREEN, GREY, ORANGE, canvas, colours, logarithmic, tidy
+from backprop.plots.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    canvas,
+    cell_text,
+    colours,
+    heading,
+    logarithmic,
+    stacked,
+    tidy,
+)
 from backprop.settings import spell
-from backprop.tasks.sweeping import Sweep, Trial
+from backprop.tasks.trials import Sweep, Trial
 
 MOST_CURVES = 12
 
@@ -51,8 +63,8 @@ def _finish(axes: Axes, target: float | None, **legend: Any) -> None:
 
 
 def name_of(trial: Trial, names: Sequence[str]) -> str:
-    values = ((name, getattr(trial.settings, name)) for name in names or ["hidden"])
-    return ", ".join(f"{name} {spell(name, value)}" for name, value in values if value is not None)
+    values = trial.spelled(names or ["hidden"])
+    return ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
 
 
 def bands(axes: Axes, trials: Sequence[Trial], names: Sequence[str], typical: bool = False) -> None:
@@ -77,8 +89,7 @@ def bands(axes: Axes, trials: Sequence[Trial], names: Sequence[str], typical: bo
 
 def sweep_figure(sweep: Sweep) -> Figure:
     two = len(sweep.varied) == 2
-    figure = canvas(9, 8.6 if two else 4.6)
-    panels = figure.subfigures(1 + two, 1, squeeze=False)[:, 0]
+    figure, panels = stacked(9, [4.3, 4.3] if two else [4.6])
     trials, title = sweep.trials, f"Median and range of {len(sweep.trials[0].runs)} starts"
     if len(trials) > MOST_CURVES:
         spread = np.linspace(0, len(trials) - 1, MOST_CURVES - 1).astype(int)
@@ -111,15 +122,7 @@ def _heat_map(axes: Axes, sweep: Sweep) -> None:
     image = axes.imshow(values, cmap="viridis_r", aspect="auto", origin="lower")
     for (row, column), text in notes.items() if len(notes) <= 160 else ():
         dark = values[row, column] > np.mean(image.get_clim())
-        axes.text(
-            column,
-            row,
-            text,
-            ha="center",
-            va="center",
-            fontsize=8,
-            color="white" if dark else "black",
-        )
+        cell_text(axes, row, column, text, "white" if dark else "black", 8)
     for axis, ticks, name in zip(
         (axes.xaxis, axes.yaxis), (across, down), sweep.varied, strict=True
     ):
@@ -133,6 +136,6 @@ def _heat_map(axes: Axes, sweep: Sweep) -> None:
     title = (
         "Median epochs to converge, and the share that did" if by_epochs else f"Median {measure}"
     )
-    axes.set_title(title, loc="left", fontsize=11)
+    heading(axes, title)
     if np.isfinite(values).any():
         axes.figure.colorbar(image, ax=axes)

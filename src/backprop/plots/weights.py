@@ -12,7 +12,7 @@ from backprop.core.arrays import Array, Shape
 from backprop.core.convolution import Conv, MaxPool
 from backprop.core.layers import Neurons
 from backprop.model import Model
-from backprop.plots.canvas import canvas, plain
+from backprop.plots.canvas import heading, plain, stacked
 
 MOST_TILES = 64
 
@@ -23,9 +23,7 @@ def weights_figure(model: Model, x: Array | None = None) -> Figure:
     Given one pattern `x`, the feature maps that it makes are drawn under each layer's kernels.
     """
     panels = list(_panels(model, x))
-    heights = [_height(values) for _, values, _ in panels]
-    figure = canvas(9, sum(heights))
-    rows = figure.subfigures(len(panels), 1, squeeze=False, height_ratios=heights)[:, 0]
+    figure, rows = stacked(9, [_height(values) for _, values, _ in panels])
     for row, (title, values, weights) in zip(rows, panels, strict=True):
         axes, limit = row.subplots(), float(np.nanmax(np.abs(values))) or 1.0
         style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
@@ -36,7 +34,7 @@ def weights_figure(model: Model, x: Array | None = None) -> Figure:
             title += f" (the first {MOST_TILES} of {len(values)})" * (len(values) > MOST_TILES)
         else:
             image = _matrix(axes, values, model.labels if row is rows[-1] else None, style)
-        axes.set_title(title, loc="left", fontsize=11)
+        heading(axes, title)
         row.colorbar(image, ax=axes, shrink=0.85, aspect=12, panchor=False)
     return figure
 

@@ -63,12 +63,10 @@ def read_series(data: Any, settings: Settings, ahead: int, time: str | None = No
     if gaps.any():
         log.warning(
             "%s of %s steps have no %s, the first at %s. They are not learned or scored.",
-            *(
-                f"{gaps.sum():,}",
-                f"{len(gaps):,}",
-                target,
-                spelled(line.stamps[[gaps.argmax()]])[0],
-            ),
+            f"{gaps.sum():,}",
+            f"{len(gaps):,}",
+            target,
+            spelled(line.stamps[[gaps.argmax()]])[0],
         )
     others = {column.name: past for column, past in zip(columns[1:], stepped[1:], strict=True)}
     return Series(target, stepped[0], others, clock.name if clock else None, line)

@@ -32,7 +32,7 @@ def sort_of(cell: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _codes(missing: tuple[str, ...]) -> tuple[frozenset[str], Array]:
+def missing_marks(missing: tuple[str, ...]) -> tuple[frozenset[str], Array]:
     """The user's marks for "no value", as folded words and as numbers."""
     words = numbers.normal([tidy(word) for word in missing])
     values = numbers.parse(words, numbers.by_shape(words), ".")
@@ -77,7 +77,7 @@ class Typist:
 
     def __post_init__(self) -> None:
         self.missing = (*self.reading.missing, *self.trained.get("missing", ()))
-        self.absent_words, self.absent_numbers = _codes(self.missing)
+        self.absent_words, self.absent_numbers = missing_marks(self.missing)
 
     def layout(self, header: bool) -> dict[str, Any]:
         return {
@@ -164,7 +164,7 @@ class Typist:
     def _sort(
         self, cells: Cells, words: list[str], groups: dict[str, list[int]], kind: str | None
     ) -> str | None:
-        """ "number", "date" or "time", whichever most rows look like; None if none does."""
+        """Whichever of "number", "date" and "time" most rows look like; None if none does."""
         if kind is not None:
             return "time" if self._trained(cells.name).get("clock") else kind
         counts = cells.counts

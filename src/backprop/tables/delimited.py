@@ -1,6 +1,5 @@
 """A CSV file and its like, as a header and parts that hold only rows of data."""
 
-import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from backprop.core.threads import cores
 from backprop.errors import DataError, TooBigError
 from backprop.files import log
 from backprop.tables import blocks, dialect
@@ -57,7 +57,7 @@ class Grid:
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        threads = min(os.cpu_count() or 1, 4)
+        threads = min(cores(), 4)
         with ThreadPoolExecutor(threads) as pool:
             running = deque(pool.submit(run, job) for job in ahead)
             ahead.clear()

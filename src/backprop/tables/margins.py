@@ -90,8 +90,7 @@ def without_footnote(
         if not lines[-count - 1].strip(padding):
             kept = b"\n".join(lines[: -count - 1]) + b"\n"
             line += kept.count(b"\n") + 1
-            notes[f"{source}, line {line}: {shown(text.decode())} was left out as a footnote."] = (
-                None
-            )
+            note = f"{source}, line {line}: {shown(text.decode())} was left out as a footnote."
+            notes[note] = None
             return kept
     return data

@@ -10,7 +10,6 @@ import numpy as np
 
 from backprop.errors import DataError
 from backprop.files import PathLike, log
-from backprop.settings import spell
 from backprop.tasks.journal import Journal
 from backprop.tasks.trials import OUTCOMES, SHOWN, Run, Trial
 
@@ -55,11 +54,8 @@ class Book:
         )
 
     def _row(self, trial: Trial, run: Run) -> dict[str, Any]:
-        values = ((name, getattr(trial.settings, name)) for name in self.names)
-        cells = [None if value is None else spell(name, value) for name, value in values]
-        row = dict(zip(self.heads, cells, strict=True)) | {
-            name: getattr(run, name) for name in OUTCOMES
-        }
+        row = dict(zip(self.heads, trial.spelled(self.names).values(), strict=True))
+        row |= {name: getattr(run, name) for name in OUTCOMES}
         return row | {
             "key": self._key(trial, run.seed),
             "curve": " ".join(f"{e:.4g}" for e in run.curve),

@@ -83,7 +83,8 @@ def evolve(
     report: Report | None = None,
 ) -> Evolution:
     """The clock is read only between generations, so it decides their number and nothing else."""
-    names, began, random = tuple(names), time.monotonic(), np.random.default_rng(seed)
+    names, random = tuple(names), np.random.default_rng(seed)
+    deadline = time.monotonic() + (search.seconds or math.inf)
     errors: dict[Genome, dict[int, float]] = {}
     story: list[Generation] = []
 
@@ -119,9 +120,7 @@ def evolve(
             if not children or (done > PATIENCE and story[-1 - PATIENCE] == story[-1]):
                 ending = "settled"
                 break
-            if done < search.generations and time.monotonic() - began > (
-                search.seconds or math.inf
-            ):
+            if done < search.generations and time.monotonic() > deadline:
                 ending = "out of time"
                 log.warning(
                     "Time ran out after generation %d, so another run may choose otherwise. "

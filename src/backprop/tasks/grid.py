@@ -18,7 +18,7 @@ _DASHED = re.compile(r"(\d+(?:\.\d+)?)[-–](\d+(?:\.\d+)?)")
 
 
 def values_of(name: str, value: Any) -> Sequence[Any]:
-    """ "4..13", "0.2,0.6", "0.1..0.9/0.2" or a Python list, as single values."""
+    """Single values, from "4..13", "0.2,0.6", "0.1..0.9/0.2" or a Python list."""
     if name in {"folds", "test"} and re.search(r",|\.\.", str(value)):
         raise SettingError(f"--{name} decides which rows judge a sweep, so it takes one number.")
     if OPTIONS[name].reading or OPTIONS[name].repeats or not isinstance(value, Iterable):

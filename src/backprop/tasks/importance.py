@@ -20,9 +20,8 @@ def importance(model: Model, examples: Examples, seed: int = 0) -> dict[str, flo
     if not groups or affordable < 10:
         return {}
     count = min(max(affordable, 100), MOST_ROWS)
-    some = examples[
-        np.resize(random.permutation(len(examples)), count - count % min(count, len(examples)))
-    ]
+    count -= count % min(count, len(examples))  # so that all rows are repeated equally often
+    some = examples[np.resize(random.permutation(len(examples)), count)]
     x = some.x[:].copy()
     before, harms = model.score(Examples(x, some.truth)).value, {}
     for name, inputs in groups.items():

@@ -9,7 +9,8 @@ from backprop.fitting import fit
 from backprop.jobs import Workers
 from backprop.settings import Settings
 from backprop.tasks.morph import MorphTable, morph_table
-from backprop.tasks.sweeping import Trial, Work, run_grid
+from backprop.tasks.sweeping import Work, run_grid
+from backprop.tasks.trials import Trial
 
 
 def _setting(

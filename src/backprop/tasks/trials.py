@@ -1,5 +1,6 @@
 """What a sweep finds: its runs, setting by setting, and the setting that it recommends."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from statistics import fmean, median, stdev
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from backprop.core.arrays import Array
-from backprop.settings import Settings
+from backprop.settings import Settings, spell
 
 RELIABLE = 0.95  # the share of starts that must converge
 SHOWN = ("hidden", "eta", "alpha", "beta", "activation", "rule")
@@ -57,6 +58,11 @@ class Trial:
         counts = [run.epochs for run in self.runs if run.converged]
         return (median(counts), min(counts), max(counts)) if counts else None
 
+    def spelled(self, names: Iterable[str]) -> dict[str, str | None]:
+        """Those of its settings as they are typed; None for one that does not apply."""
+        values = {name: getattr(self.settings, name) for name in names}
+        return {name: None if v is None else spell(name, v) for name, v in values.items()}
+
     def values(self, name: str) -> list[float]:
         return [value for run in self.runs if (value := getattr(run, name)) is not None]
 
@@ -66,9 +72,8 @@ class Trial:
     def typical(self) -> Run:
         """The middle one of the runs that succeeded, or of all if none did."""
         good = [run for run in self.runs if run.converged] or self.runs
-        return sorted(good, key=lambda r: (r.validation or 0, r.epochs, r.erms or 0))[
-            len(good) // 2
-        ]
+        ranked = sorted(good, key=lambda r: (r.validation or 0, r.epochs, r.erms or 0))
+        return ranked[len(good) // 2]
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,10 +62,8 @@ def replay(asked: Message) -> Message:
     """The same fit as frames, which lie closest together where the curve changes most: early."""
     fitting, x, y = _prepared(asked)
     curve = Curve(fitting.model([]), x, y)  # its network is the one that is being trained
-    inputs, due = (
-        curve.inputs(ACROSS[::5]),
-        set(np.geomspace(1, fitting.recipe.epochs, FRAMES).round()),
-    )
+    inputs = curve.inputs(ACROSS[::5])
+    due = set(np.geomspace(1, fitting.recipe.epochs, FRAMES).round())
     frames = [_frame(curve, inputs, 0)]
 
     def film(now: Progress) -> None:

@@ -30,9 +30,7 @@ class CompiledStep(NamedTuple):
     batch: int
     first: int  # where this thread's share of the batch starts
     runner: int
-    tables: (
-        int  # the address of four numbers: the forward and the learning table, and their lengths
-    )
+    tables: int  # where the forward and the learning table are listed, each as address and length
     x: Array  # these three have a padded row per pattern
     t: Array
     miss: Array

@@ -87,10 +87,8 @@ class _Pace:
     def note(self, threads: int, seconds: float, updates: int, busy: float) -> None:
         if self._until_trial > 0:
             crowded = threads > 1 and busy < 0.7 * seconds
-            self._until_trial, self._usual = (
-                0 if crowded else self._until_trial - 1,
-                seconds / updates,
-            )
+            self._until_trial = 0 if crowded else self._until_trial - 1
+            self._usual = seconds / updates
             return
         self._until_trial = RETRY
         if seconds / updates < self._usual:

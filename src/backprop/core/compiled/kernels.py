@@ -147,10 +147,8 @@ def transpose(e: Emitter, job: Instruction) -> None:
         return build.select(build.icmp_signed("<", index, count), index, build.sub(count, INDEX(1)))
 
     with e.loop(job.rows, e.width) as i, e.loop(job.columns, e.width) as j:
-        square, half = (
-            [e.load(a.at(j, within(i, n, job.rows))) for n in range(e.width)],
-            e.width // 2,
-        )
+        square = [e.load(a.at(j, within(i, n, job.rows))) for n in range(e.width)]
+        half = e.width // 2
         for _ in range(half.bit_length()):
             square = [*chain(*map(e.interleaved, square[:half], square[half:]))]
         for n in reversed(range(e.width)):  # so the last column's own values are stored last

@@ -26,9 +26,7 @@ class Entries(NamedTuple):
     """Both let other threads run meanwhile."""
 
     train: Callable[[int], None]  # takes the address of a table of arguments
-    runner: Callable[
-        [int, int], None
-    ]  # takes the address of a table of instructions, and its length
+    runner: Callable[[int, int], None]  # takes the address and length of a table of instructions
     owner: object
 
 

@@ -108,10 +108,8 @@ class Program:
         """One layer's gradient and the rule on it, a part at a time, while that is in the cache."""
         dw, delta, x, rule = gradient.out, gradient.a, gradient.b, plan.update
         assert rule is not None
-        start, pitch = (
-            (address(dw) - address(plan.dw)) // dw.itemsize,
-            dw.strides[1] // dw.itemsize,
-        )
+        start = (address(dw) - address(plan.dw)) // dw.itemsize
+        pitch = dw.strides[1] // dw.itemsize
         kept = [
             flat[start:][: pitch * dw.shape[1]].reshape(pitch, -1, order="F") for flat in rule.outs
         ]
