@@ -59,10 +59,14 @@ class Category:
 
 
 def finder(words: Sequence[str]) -> Callable[[str], int]:
-    """Gives a word's place as it is spelled, else in any letter case or spacing, else -1."""
+    """Gives a word's place as it is spelled, else in any letter case or spacing, else -1.
+
+    A code is also found without its leading zeros, which spreadsheets and DataFrames drop.
+    """
     exact = {word: place for place, word in enumerate(words)}
     folded = {fold(word): place for word, place in reversed(exact.items())}
-    return partial(_find, exact, folded)
+    bare = {word.lstrip("0") or "0": place for word, place in folded.items() if word.isdecimal()}
+    return partial(_find, exact, bare | folded)
 
 
 def _find(exact: dict[str, int], folded: dict[str, int], word: str) -> int:

@@ -114,6 +114,7 @@ def prepare(data: Any, settings: Settings) -> Problem:
 
 
 def lay_out(table: Table, settings: Settings) -> Layout:
+    table = roles.with_codes_as_text(table, settings)
     codes = {} if "nothing" in (settings.missing or ()) else sentinels.find(table.columns)
     cast = roles.assign(table, settings)
     classify, why = roles.is_classification(table, cast.targets, settings.task)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from backprop.errors import DataError, SettingError, TooBigError
 from backprop.settings import Settings
+from backprop.tables.encoding import MOST_CATEGORIES
+from backprop.tables.splitting import twins
 from backprop.tables.table import Column, Table, listed, positions
 
 FEW = 20  # whole numbers with no more distinct values than this are classes
@@ -15,6 +17,10 @@ MOST_CLASSES = 5000
 _ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|index)|^(id[\W_].*|lp\.?|nr\.?|no\.?|#|row|unnamed.*))$|[a-z]I[Dd]$"
 )
+_CODE = re.compile(
+    r"(?i:(^|[\W_])(id|zip|plz|(zip|post|postal)?(?<!\bof.)(?<!_of.)code))$|[a-z](I[Dd]|Code)$"
+)
+_CLASS = re.compile(r"(?i)(^|[\W_])(class|category|label)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +36,30 @@ def named(table: Table, references: Iterable[str] | None) -> list[Column]:
     return [table.columns[at] for at in positions(references or (), names, table.source)]
 
 
+def with_codes_as_text(table: Table, settings: Settings) -> Table:
+    """A zip code or a store's id is written in digits, but its size says nothing."""
+    spared = [*_targets(table, settings), *named(table, filter(None, [settings.weight]))]
+    columns = (
+        _as_text(c) if _CODE.search(c.name) and c not in spared and _repeats_codes(c) else c
+        for c in table.columns
+    )
+    return replace(table, columns=tuple(columns))
+
+
+def _repeats_codes(column: Column) -> bool:
+    numbers = np.array([*column.spelling])
+    most = min(MOST_CATEGORIES, len(column.values) / 5)
+    return 2 < len(numbers) <= most and not (numbers % 1).any()
+
+
+def _as_text(column: Column) -> Column:
+    places = np.searchsorted([*column.spelling], column.values)
+    codes = np.where(np.isnan(column.values), -1, places).astype(np.int32)
+    return Column(column.name, "text", codes, tuple(column.spelling.values()))
+
+
 def assign(table: Table, settings: Settings) -> Roles:
-    targets = named(table, settings.target) or _default_targets(table)
+    targets = _targets(table, settings)
     weight = table.find(settings.weight) if settings.weight else None
     taken = {column.name for column in (*targets, weight) if column}
     used, ignored = named(table, settings.use), {c.name for c in named(table, settings.ignore)}
@@ -51,7 +79,9 @@ def assign(table: Table, settings: Settings) -> Roles:
     return Roles(targets, [c for c in offered if c.name not in aside], weight, aside)
 
 
-def _default_targets(table: Table) -> list[Column]:
+def _targets(table: Table, settings: Settings) -> list[Column]:
+    if settings.target:
+        return named(table, settings.target)
     if table.header and len(table.columns) > 2 and not table.outputs:
         raise SettingError(
             f"Say which column of {table.source} to predict, with --target. "
@@ -81,6 +111,14 @@ def _useless(column: Column, wanted: bool, alone: bool) -> str | None:
         if (counting or _ID.search(column.name)) and len(np.unique(known)) == len(known)
         else None
     )
+
+
+def _names_classes(target: Column) -> bool:
+    """Some tools call any target "label", so such a column must also number its classes in turn."""
+    if not _repeats_codes(target):
+        return False
+    in_turn = min(target.spelling) in (0, 1) and max(target.spelling) <= len(target.spelling)
+    return bool(_CODE.search(target.name) or (in_turn and _CLASS.search(target.name)))
 
 
 def is_classification(table: Table, targets: list[Column], task: str | None) -> tuple[bool, str]:
@@ -113,6 +151,8 @@ def is_classification(table: Table, targets: list[Column], task: str | None) -> 
     distinct = (
         first.words if first.kind == "text" else np.unique(first.values[~np.isnan(first.values)])
     )
+    if first.kind == "number" and not task and len(distinct) > FEW and _names_classes(first):
+        return True, "codes, by its name; --task regress overrules"
     if first.kind == "number" and not task:
         few = len(distinct) <= 2 or len(distinct) <= min(FEW, len(table) / 3)
         if not few or np.mod(distinct, 1).any():

@@ -1,0 +1,59 @@
+"""Tables with the quirks of real work."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import backprop as bp
+from backprop import kinds
+from backprop.settings import Settings
+
+
+def made(rows=400):
+    a, b = np.random.default_rng(0).normal(size=(2, rows))
+    return pd.DataFrame({"a": a, "b": b, "y": a + b})
+
+
+def codec_of(data, target="y", **options):
+    return kinds.prepare(data, Settings.of(target=target, **options)).codec
+
+
+def test_zip_codes_are_categories_with_or_without_their_zeros(folder):
+    frame, random = made(), np.random.default_rng(1)
+    places = random.integers(40, size=len(frame))
+    frame["zip"] = [f"{501 + 337 * n:05d}" for n in places]
+    frame["y"] = random.normal(size=40)[places]
+    frame.to_csv("t.csv", index=False)
+    model = bp.fit("t.csv", target="y", hidden=16, epochs=60)
+    assert model.facts["test"]["rmse"] < 0.2 * model.facts["test"]["baseline"]
+    np.testing.assert_array_equal(model.predict(pd.read_csv("t.csv")), model.predict("t.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("store_id", "text"),
+        ("StoreID", "text"),
+        ("Postal Code", "text"),
+        ("lines_of_code", "number"),
+        ("paid", "number"),
+        ("uv_index", "number"),
+    ],
+)
+def test_which_names_are_codes(name, kind):
+    assert codec_of(made().assign(**{name: np.arange(400) % 30})).columns[name] == kind
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "task", "classes"),
+    [
+        ("fault_code", 700, None, 30),
+        ("label", 0, None, 30),
+        ("label", 18, None, 0),
+        ("rings", 1, None, 0),
+        ("fault_code", 700, "regress", 0),
+    ],
+)
+def test_a_target_of_many_codes_is_classes(name, first, task, classes):
+    frame = made().assign(**{name: first + np.arange(400) % 30})
+    assert len(codec_of(frame, name, task=task).labels or ()) == classes
