@@ -57,3 +57,18 @@ def test_which_names_are_codes(name, kind):
 def test_a_target_of_many_codes_is_classes(name, first, task, classes):
     frame = made().assign(**{name: first + np.arange(400) % 30})
     assert len(codec_of(frame, name, task=task).labels or ()) == classes
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "copies", "kind"),
+    [
+        ("customer_id", [*range(500, 899), 507], 1, "unused"),
+        ("id", range(400), 3, "unused"),
+        ("customer", range(10_001, 10_401), 1, "unused"),
+        ("year", range(1620, 2020), 1, "number"),
+        ("price_index", np.arange(400) % 200, 1, "number"),
+    ],
+)
+def test_ids_are_set_aside_though_some_repeat(name, numbers, copies, kind):
+    frame = pd.concat([made().assign(**{name: numbers})] * copies)
+    assert codec_of(frame).columns[name] == kind

@@ -69,7 +69,7 @@ def assign(table: Table, settings: Settings) -> Roles:
         )
     wanted = {c.name for c in (*used, *named(table, settings.categorical))}
     offered = [c for c in used or table.columns if c.name not in taken and c.name not in ignored]
-    reasons = {c.name: _useless(c, c.name in wanted, len(offered) == 1) for c in offered}
+    reasons = {c.name: _useless(c, table, c.name in wanted, len(offered) == 1) for c in offered}
     aside = {name: reason for name, reason in reasons.items() if reason}
     if len(aside) == len(offered):
         why = listed(f"{name} ({reason})" for name, reason in aside.items())
@@ -90,7 +90,7 @@ def _targets(table: Table, settings: Settings) -> list[Column]:
     return list(table.columns[-(table.outputs or 1) :])
 
 
-def _useless(column: Column, wanted: bool, alone: bool) -> str | None:
+def _useless(column: Column, table: Table, wanted: bool, alone: bool) -> str | None:
     values = column.values
     known = values[values >= 0] if column.kind == "text" else values[values == values]
     if not len(known):
@@ -105,12 +105,15 @@ def _useless(column: Column, wanted: bool, alone: bool) -> str | None:
         return "ids or free text" if unique else None
     if alone or len(known) < 10 or (known[:1000] % 1).any():
         return None
-    counting = known.min() in (0, 1) and np.ptp(known) == len(known) - 1
-    return (
-        "ids"
-        if (counting or _ID.search(column.name)) and len(np.unique(known)) == len(known)
-        else None
-    )
+    if _ID.search(column.name):  # an export may repeat whole rows, and a few ids
+        distinct = len(np.unique(known))
+        share = distinct / len(known)
+        if share <= 0.95 and distinct > FEW:
+            share *= len(table) / len(twins(table.columns)[0])
+        return "ids" if share > 0.95 else None
+    # A count from elsewhere may be years or degrees.
+    counting = (known.min() in (0, 1) or known.min() >= 10_000) and np.ptp(known) == len(known) - 1
+    return "ids" if counting and len(np.unique(known)) == len(known) else None
 
 
 def _names_classes(target: Column) -> bool:
