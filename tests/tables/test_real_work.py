@@ -72,3 +72,9 @@ def test_a_target_of_many_codes_is_classes(name, first, task, classes):
 def test_ids_are_set_aside_though_some_repeat(name, numbers, copies, kind):
     frame = pd.concat([made().assign(**{name: numbers})] * copies)
     assert codec_of(frame).columns[name] == kind
+
+
+@pytest.mark.parametrize("prices", [(9.99, 19.99, 29.99, 99.99), (0, 199, 299, 399, 999)])
+def test_the_dearest_price_is_not_a_code_for_missing(prices):
+    frame = made().assign(price=np.resize(prices, 400))
+    assert [number.codes for number in codec_of(frame).encoding.numbers] == [(), (), ()]

@@ -40,13 +40,18 @@ def _looks_like_code(value: float) -> bool:
 def _is_far(code: float, values: Array) -> bool:
     """Further from the rest than they spread; or negative, and well clear of a rest that never is."""
     rest = np.unique(values[(values != code) & ~np.isnan(values)])
-    if len(rest) < 2:
+    if len(rest) < 2 or (code > 0 and _are_prices(rest)):
         return False
     if abs(code - np.clip(code, rest[0], rest[-1])) > np.ptp(rest):
         return True
     return bool(
         code < 0 <= rest[0] and rest[0] - code > 3 * np.ptp(rest[: max(5, len(rest) // 50)])
     )
+
+
+def _are_prices(values: Array) -> bool:
+    """Beside 9.99, 19.99 and 29.99, a 99.99 is one more of the kind."""
+    return bool(np.mean([f"{v:.12g}".endswith("9") for v in values[-50:]]) > 0.5)
 
 
 def blanked(column: Column, codes: Iterable[float]) -> Array:
