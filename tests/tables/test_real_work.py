@@ -78,3 +78,9 @@ def test_ids_are_set_aside_though_some_repeat(name, numbers, copies, kind):
 def test_the_dearest_price_is_not_a_code_for_missing(prices):
     frame = made().assign(price=np.resize(prices, 400))
     assert [number.codes for number in codec_of(frame).encoding.numbers] == [(), (), ()]
+
+
+@pytest.mark.parametrize("name", ["sigmoid", "tanh"])
+def test_bounded_outputs_reach_every_target(name):
+    model = bp.fit(made(), target="y", hidden=16, epochs=60, output_activation=name)
+    assert model.facts["test"]["rmse"] < 0.15 * model.facts["test"]["baseline"]
