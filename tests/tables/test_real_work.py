@@ -84,3 +84,26 @@ def test_the_dearest_price_is_not_a_code_for_missing(prices):
 def test_bounded_outputs_reach_every_target(name):
     model = bp.fit(made(), target="y", hidden=16, epochs=60, output_activation=name)
     assert model.facts["test"]["rmse"] < 0.15 * model.facts["test"]["baseline"]
+
+
+def test_a_target_that_outweighs_the_table_is_named(run):
+    frame = made()
+    frame.to_csv("clean.csv", index=False)
+    frame.loc[7, "y"] = 123456
+    frame.to_csv("t.csv", index=False)
+    assert "line 9: the y of 123456 outweighs" in run("train t.csv --target y --epochs 1").err
+    assert "outweighs" not in run("train clean.csv --target y --epochs 1").err
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        ("--validation ./t.csv", 2, "names the training file"),
+        ("--test 0.001", 1, "holds out no row"),
+        ("-o m.onnx", 2, "backprop export model.npz m.onnx"),
+        ("--output-activation softmax", 2, "for classes"),
+    ],
+)
+def test_options_that_would_mislead_are_refused(run, options, code, message):
+    made(20).to_csv("t.csv", index=False)
+    assert message in run(f"train t.csv --target y {options}", code=code).err

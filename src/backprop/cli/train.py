@@ -63,6 +63,10 @@ def train(
     options.needs("--log", log, log_every=log_every, detail=detail, layer=traced)
     if resume == "" and not output:
         raise SettingError("--resume needs a model file, or -o with the one to go on from.")
+    if output and output.lower().endswith((".onnx", ".h")):
+        raise SettingError(
+            f"-o writes a model. Use -o model.npz, then: backprop export model.npz {output}"
+        )
     inputs = [data, chosen["validation"]]
     options.claim([output], force or resume == "", [*inputs, plot, log])
     options.claim([plot, log], force, [*inputs, resume])

@@ -110,8 +110,9 @@ class TableCodec(Codec):
     def _found(self, table: Table, names: Sequence[str]) -> dict[str, Column]:
         columns = {column.name: column for column in table.columns}
         if absent := [name for name in names if name not in columns]:
+            what = "columns" if len(absent) > 1 else "column"
             raise DataError(
-                f"{table.source} lacks what the model needs: the column {listed(absent)}."
+                f"{table.source} lacks what the model needs: the {what} {listed(absent)}."
             )
         return columns
 

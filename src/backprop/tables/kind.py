@@ -1,5 +1,6 @@
 """Tables as a kind of data: from a table and the user's options to a problem."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -121,11 +122,22 @@ class Splits:
 def prepare(data: Any, settings: Settings) -> Problem:
     if settings.folds and settings.test:
         raise SettingError("--folds scores every row, so --test would be ignored.")
+    files = [
+        os.path.realpath(f) for f in (data, settings.validation) if isinstance(f, str | os.PathLike)
+    ]
+    if len(set(files)) < len(files):
+        raise SettingError(
+            "--validation names the training file. Give other rows, or a share such as 0.1."
+        )
     layout = lay_out(read_table(data, reading_of(settings)), settings)
     rows = len(layout.table)
     share = 0.0 if settings.folds or layout.whole else defaults.test_share(rows)
     share = share if settings.test is None else settings.test
     problem = problem_of(layout, (layout.places < share) & ~layout.pinned)
+    if settings.test and not problem.test:
+        raise DataError(
+            f"--test {settings.test:g} holds out no row of {layout.table.source}. Give a larger share."
+        )
     _tell(layout, problem)
     return replace(problem, layout=layout) if settings.folds else problem
 
@@ -162,6 +174,8 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         log.warning("Left out %s rows with no %s.", f"{len(table) - count:,}", target)
         table, truth = table.take(np.flatnonzero(known)), truth[known]
         cast = replace(roles.assign(table, settings), targets=cast.targets)
+    if not classify:
+        _tell_outliers(table, codec.names(), truth)
 
     first, sets = splitting.twins(cast.inputs)
     classes = codec.classes(truth) if classify else None
@@ -248,6 +262,22 @@ def _tell_codes(columns: Sequence[Any], codes: dict[str, tuple[float, ...]]) -> 
             log.warning(
                 "%g is far from the rest of %s, so it is read as missing (--missing nothing overrules).",
                 *(code, listed(names, 8)),
+            )
+
+
+def _tell_outliers(table: Table, names: Sequence[str], truth: Array) -> None:
+    """Squared error lets one slip of the keyboard outweigh the whole table."""
+    for name, values in zip(names, truth.T, strict=True):
+        distances = np.abs(values - np.median(values))
+        worst = distances.argmax()
+        if (
+            distances[worst] > 10 * np.linalg.norm(np.delete(distances, worst)) > 0
+            and len(values) >= SPLITTABLE
+        ):
+            log.warning(
+                "%s, line %d: the %s of %.15g outweighs all the other rows together. "
+                "If it is a mistake, correct it or name it with --missing.",
+                *(table.source, table.lines[worst], name, values[worst]),
             )
 
 
