@@ -13,11 +13,11 @@ from backprop.core.deferred import Deferred, Rows
 from backprop.core.history import History
 from backprop.core.network import Network
 from backprop.core.steps import pieces
-from backprop.errors import DataError
+from backprop.errors import DataError, SettingError
 from backprop.files import PathLike
 from backprop.metrics import Scores, Window
 from backprop.problem import Codec, Examples
-from backprop.settings import Settings
+from backprop.settings import READING, Settings
 
 BLOCK = 2**22  # inputs
 NO_OPTIONS = Settings()
@@ -93,6 +93,10 @@ class Model:
         if not options:
             return NO_OPTIONS
         settings = Settings.of(**options)
+        if ignored := sorted(settings.given().keys() - {*READING, "format"}):
+            raise SettingError(
+                f"{ignored[0]} is for training, and a trained model would ignore it."
+            )
         kinds.check_options(self.codec.kind, settings)
         return settings
 

@@ -89,6 +89,8 @@ def batch(name: str, value: Any) -> Any:
 def file_or_share(name: str, value: Any) -> Any:
     if isinstance(value, str | os.PathLike) and not re.fullmatch(r"[-+]?[\d.,]+", str(value)):
         return os.fspath(value)
+    if np.iterable(value) and not isinstance(value, str):
+        raise SettingError(f"{name} is a share or a file's name. Save these rows to a file first.")
     return number(partial(checks.between, high=0.9))(name, value)
 
 

@@ -263,6 +263,19 @@ class Settings:
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Settings)}
 
+# What a saved model may need to be told about a new file.
+READING = (
+    "encoding",
+    "chars",
+    "size",
+    "separator",
+    "decimal",
+    "header",
+    "dates",
+    "sheet",
+    "missing",
+)
+
 # In a command's help, each title heads the options from that one on.
 SECTIONS = {
     "hidden": "The network",

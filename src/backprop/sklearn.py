@@ -45,6 +45,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     weight_decay: float | None = None
     dropout: float | None = None
     bins: int | None = None
+    missing: Any = None
     validation: float | None = None
     seed: int | None = None
     engine: str | None = None

@@ -107,3 +107,23 @@ def test_a_target_that_outweighs_the_table_is_named(run):
 def test_options_that_would_mislead_are_refused(run, options, code, message):
     made(20).to_csv("t.csv", index=False)
     assert message in run(f"train t.csv --target y {options}", code=code).err
+
+
+def test_habits_from_other_libraries_get_a_plain_answer():
+    frame = made()
+    x, y = frame[["a", "b"]], frame.y
+    for data, options in (((x, y), {}), (x, {"target": y})):
+        with pytest.raises(bp.SettingError, match="X and y apart"):
+            bp.fit(data, **options)
+    with pytest.raises(bp.SettingError, match="Save these rows to a file"):
+        bp.fit(frame, target="y", validation=frame)
+    with pytest.raises(bp.SettingError, match="target is for training"):
+        bp.fit(frame, target="y", epochs=1).predict(frame, target="a")
+
+
+def test_an_estimator_can_be_told_that_999_is_real():
+    from backprop.sklearn import MLPRegressor
+
+    x = made()[["a", "b"]]
+    y = np.where(x.a > 0, 999, x.b)
+    assert MLPRegressor(missing="nothing", hidden=16, epochs=40).fit(x, y).score(x, y) > 0.8

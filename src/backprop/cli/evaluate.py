@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from backprop.cli import options
-from backprop.settings import Settings
+from backprop.settings import READING, Settings
 
 if TYPE_CHECKING:
     from backprop.metrics import ClassScores, ValueScores
@@ -20,7 +20,7 @@ MOST_CLASSES = 20  # listed one by one
 @click.argument("model_file", metavar="MODEL")
 @click.argument("data", required=False)
 @options.window
-@options.settings("noise", "seed", *options.READING)
+@options.settings("noise", "seed", *READING)
 @options.plot
 @options.as_json
 def evaluate(

@@ -16,18 +16,6 @@ from backprop.settings import OPTIONS, SECTIONS, flag
 Decorator: TypeAlias = Callable[[Any], Any]
 
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-# What a saved model may need to be told about a new file.
-READING = (
-    "encoding",
-    "chars",
-    "size",
-    "separator",
-    "decimal",
-    "header",
-    "dates",
-    "sheet",
-    "missing",
-)
 
 
 def together(*decorators: Decorator) -> Decorator:

@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from backprop.cli import options
+from backprop.settings import READING
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
 @click.argument("data")
 @options.window
-@options.settings(*options.READING)
+@options.settings(*READING)
 def predict(
     model_file: str, data: str, threshold: float | None, margin: float | None, **reading: Any
 ) -> None:

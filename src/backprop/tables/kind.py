@@ -122,6 +122,7 @@ class Splits:
 def prepare(data: Any, settings: Settings) -> Problem:
     if settings.folds and settings.test:
         raise SettingError("--folds scores every row, so --test would be ignored.")
+    _check_one_table(data, settings)
     files = [
         os.path.realpath(f) for f in (data, settings.validation) if isinstance(f, str | os.PathLike)
     ]
@@ -140,6 +141,17 @@ def prepare(data: Any, settings: Settings) -> Problem:
         )
     _tell(layout, problem)
     return replace(problem, layout=layout) if settings.folds else problem
+
+
+def _check_one_table(data: Any, settings: Settings) -> None:
+    """scikit-learn's habit is to give the inputs and the answers apart."""
+    shape: tuple[int, ...] = getattr(data, "shape", ())
+    pair = isinstance(data, tuple) and len(data) == 2 and getattr(data[0], "ndim", 0) == 2
+    if pair or (len(shape) == 2 and len(settings.target or ()) == shape[0] > shape[1]):
+        raise SettingError(
+            "Give one table with the answers in it, and their column's name as the target. "
+            "For X and y apart, use the estimators in backprop.sklearn."
+        )
 
 
 def lay_out(table: Table, settings: Settings) -> Layout:
