@@ -80,12 +80,6 @@ def test_the_dearest_price_is_not_a_code_for_missing(prices):
     assert [number.codes for number in codec_of(frame).encoding.numbers] == [(), (), ()]
 
 
-@pytest.mark.parametrize("name", ["sigmoid", "tanh"])
-def test_bounded_outputs_reach_every_target(name):
-    model = bp.fit(made(), target="y", hidden=16, epochs=60, output_activation=name)
-    assert model.facts["test"]["rmse"] < 0.15 * model.facts["test"]["baseline"]
-
-
 def test_a_target_that_outweighs_the_table_is_named(run):
     frame = made()
     frame.to_csv("clean.csv", index=False)
@@ -101,7 +95,7 @@ def test_a_target_that_outweighs_the_table_is_named(run):
         ("--validation ./t.csv", 2, "names the training file"),
         ("--test 0.001", 1, "holds out no row"),
         ("-o m.onnx", 2, "backprop export model.npz m.onnx"),
-        ("--output-activation softmax", 2, "for classes"),
+        ("--output-activation sigmoid", 2, "for classes"),
     ],
 )
 def test_options_that_would_mislead_are_refused(run, options, code, message):

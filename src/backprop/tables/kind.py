@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from backprop.core.activations import ACTIVATIONS
 from backprop.core.arrays import Array
 from backprop.errors import DataError, SettingError
 from backprop.files import log
@@ -53,26 +52,15 @@ class TableProblem(Problem):
         return defaults.for_table(chosen, rows, numbers, self.codec.labels, self.whole)
 
     def tailored(self, settings: Settings) -> Self:
+        if not self.codec.labels and settings.output_activation not in {None, "linear"}:
+            raise SettingError(
+                f"{settings.output_activation} outputs are for classes: they cannot reach every number. "
+                "Leave out --output-activation."
+            )
         ramped = self.codec.encoding.with_ramps(
             self.readings, self.splits.member(0)[0], settings.bins or 0
         )
-        return self.coded(replace(self.codec, encoding=ramped, wanted=self._in_reach(settings)))
-
-    def _in_reach(self, settings: Settings) -> tuple[Target, ...]:
-        """Numbers to predict, scaled to where the outputs can go, with a tenth to spare at each end."""
-        name = settings.output_activation or "linear"
-        if self.codec.labels or name == "linear":
-            return self.codec.wanted
-        if name in {"softmax", "step"}:
-            raise SettingError(f"{name} outputs are for classes, and the target is numbers.")
-        low, high = ACTIVATIONS[name].low, min(ACTIVATIONS[name].high, 1)
-        truth = self.truth[self.splits.pool]
-        scales = np.where(np.ptp(truth, axis=0), np.ptp(truth, axis=0), 1) / (0.8 * (high - low))
-        centres = truth.min(axis=0) - scales * (low + 0.1 * (high - low))
-        return tuple(
-            replace(target, centre=float(centre), scale=float(scale))
-            for target, centre, scale in zip(self.codec.wanted, centres, scales, strict=True)
-        )
+        return self.coded(replace(self.codec, encoding=ramped))
 
     def coded(self, codec: TableCodec) -> Self:
         """The same rows, through a codec that makes other inputs from the same readings."""
