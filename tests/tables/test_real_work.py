@@ -27,6 +27,16 @@ def test_zip_codes_are_categories_with_or_without_their_zeros(folder):
     model = bp.fit("t.csv", target="y", hidden=16, epochs=60)
     assert model.facts["test"]["rmse"] < 0.2 * model.facts["test"]["baseline"]
     np.testing.assert_array_equal(model.predict(pd.read_csv("t.csv")), model.predict("t.csv"))
+    model = bp.fit(pd.read_csv("t.csv"), target="y", epochs=1)
+    np.testing.assert_array_equal(model.predict(pd.read_csv("t.csv")), model.predict("t.csv"))
+
+
+def test_labels_with_a_closing_full_stop_are_the_same_labels():
+    plain = made().assign(y=lambda rows: np.where(rows.y > 0, ">50K", "<=50K"))
+    stopped = plain.assign(y=plain.y + ".")
+    for first, second in ((plain, stopped), (stopped, plain)):
+        model = bp.fit(first, target="y", hidden=8, epochs=20)
+        assert model.evaluate(second).accuracy == model.evaluate(first).accuracy > 0.9
 
 
 @pytest.mark.parametrize(

@@ -224,9 +224,9 @@ def test_labels_come_back_as_written_and_inert(run, labels):
 
 def test_labels_never_seen_are_named(run):
     run("train --target species --epochs 2 -o m.npz", PENGUINS)
-    pd.read_csv(PENGUINS).replace("Gentoo", "Gentoo.").to_csv("t.csv", index=False)
+    pd.read_csv(PENGUINS).replace("Gentoo", "Emperor").to_csv("t.csv", index=False)
     assert (
-        "never seen these labels, so they count as wrong: 'Gentoo.'"
+        "never seen these labels, so they count as wrong: 'Emperor'"
         in run("evaluate m.npz t.csv").err
     )
 

@@ -59,18 +59,22 @@ class Category:
 
 
 def finder(words: Sequence[str]) -> Callable[[str], int]:
-    """Gives a word's place as it is spelled, else in any letter case or spacing, else -1.
-
-    A code is also found without its leading zeros, which spreadsheets and DataFrames drop.
-    """
+    """Gives a word's place as it is spelled, else in another spelling, else -1."""
     exact = {word: place for place, word in enumerate(words)}
     folded = {fold(word): place for word, place in reversed(exact.items())}
-    bare = {word.lstrip("0") or "0": place for word, place in folded.items() if word.isdecimal()}
-    return partial(_find, exact, bare | folded)
+    return partial(_find, exact, {_bare(key): place for key, place in folded.items()} | folded)
 
 
 def _find(exact: dict[str, int], folded: dict[str, int], word: str) -> int:
-    return exact[word] if word in exact else folded.get(fold(word), -1)
+    if word in exact:
+        return exact[word]
+    key = fold(word)
+    return folded[key] if key in folded else folded.get(_bare(key), -1)
+
+
+def _bare(key: str) -> str:
+    """Without a closing full stop, or the leading zeros that a spreadsheet drops from a code."""
+    return (key.lstrip("0") or "0") if key.isdecimal() else key.removesuffix(".") or key
 
 
 class Ramps(NamedTuple):
