@@ -1,7 +1,10 @@
 """A step shared among threads gives what one thread gives."""
 
 import gc
+import operator
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pytest
@@ -99,3 +102,18 @@ def test_a_compiled_job_keeps_its_memory_alive(monkeypatch):
         bp.train(bp.Network([2, 1]), np.ones((64, 2)), np.ones((64, 1)), batch_size=64)
     gc.collect()
     assert [buffer() is not None for buffer in buffers] == [True]
+
+
+def test_any_thread_can_set_and_lift_the_blas_limit():
+    def counts():
+        return {library["num_threads"] for library in threads._blas().info()}
+
+    if (usual := counts()) <= {1}:
+        pytest.skip("BLAS has one thread already")
+    with ThreadPoolExecutor(1) as other:
+        for enters, leaves in product([operator.call, other.submit], repeat=2):
+            limit = threads.one_blas_thread()
+            enters(limit.__enter__)
+            during = other.submit(counts).result()
+            leaves(limit.__exit__, None, None, None)
+            assert (during, other.submit(counts).result()) == ({1}, usual)

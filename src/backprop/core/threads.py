@@ -35,12 +35,21 @@ def one_blas_thread() -> Iterator[None]:
     """The limit is the whole process's, so it is lifted when the last thread that wants it leaves."""
     with _lock:
         _limits.append(None if _limits else _blas().limit(limits=1))
+        _let_go()
     try:
         yield
     finally:
         with _lock:
             if first := _limits.pop():
                 first.restore_original_limits()
+                _let_go()
+
+
+def _let_go() -> None:
+    """Newer threadpoolctl obeys only the thread that set a limit first, until that one lets go."""
+    for library in _blas().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
 
 
 class Crew:
