@@ -1,5 +1,6 @@
 """The real command, in real processes, under poor conditions."""
 
+import hashlib
 import os
 import signal
 import subprocess
@@ -94,7 +95,8 @@ def test_first_runs_at_once_and_with_nowhere_to_keep_the_code(folder):
     whole = code.read_bytes()
     code.write_bytes(whole[:-100] + bytes(100))
     finish(start("train", env={"NUMBA_CACHE_DIR": "cache"}), 0)
-    assert code.read_bytes()[-100:] == whole[-100:]
+    mended = code.read_bytes()
+    assert mended[:32] == hashlib.sha256(mended[32:]).digest()
 
 
 def test_without_numba(folder):
@@ -126,3 +128,12 @@ def test_ctrl_c_saves_an_ensemble_that_resumes(folder):
     done = max(history.epochs for history in bp.load("m.npz").histories)
     resumed = bp.fit(PENGUINS, resume="m.npz", epochs=done + 1)
     assert [history.epochs for history in resumed.histories] == [done + 1] * 6
+
+
+def test_a_closed_pipe_loses_no_file(folder):
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = start(*SAVE, "--plot", "error.png", stdout=writing)
+    os.close(writing)
+    finish(process, 1)
+    assert sorted(path.name for path in folder.iterdir()) == ["error.png", "m.npz"]

@@ -66,7 +66,9 @@ class Fitting:
         self.networks = [network.copy() for network in previous.networks] if previous else []
         for number in range(len(self.networks), settings.ensemble or 1):
             self.networks.append(
-                build(self.problem, replace(self.settings, seed=self._seed(number)))
+                build(
+                    self.problem, replace(self.settings, seed=member_seed(self.recipe.seed, number))
+                )
             )
         self.network = self.networks[0]
         self.recipe.suited_to(self.network, len(problem.training))
@@ -110,10 +112,6 @@ class Fitting:
         eta = before.eta and before.eta / (1 if before.schedule in {None, "constant"} else 10)
         steady = replace(before, epochs=done + 1, schedule="constant", eta=eta)
         return cls(problem, steady, replace(previous, histories=histories))
-
-    def _seed(self, number: int) -> int:
-        """Far apart, so that ensembles from neighbouring seeds share no network."""
-        return (self.recipe.seed + number * 2**32) % 2**64
 
     def run(self, milestone: bool = True, alone: bool = False, **watchers: Any) -> Model:
         """Train. After Ctrl-C, the `Interrupted` that is raised carries the `model` so far.
@@ -179,35 +177,31 @@ class Fitting:
     def _train(self, number: int, milestone: bool, watchers: dict[str, Any]) -> History:
         problem, earlier = self.problem, self.previous.histories if self.previous else ()
         training, held = problem.member(number)
-        x, t, weights = self._patterns(training)
+        x, t, weights = self.patterns(training)
         return train(
             self.networks[number],
             x,
             t,
             weights=weights,
-            validation=self._patterns(held) if held else None,
+            validation=self.patterns(held) if held else None,
             distort=self.distort,
             arrange=problem.arrangement(self.settings),
             milestone=problem.milestone() if milestone else None,
             resume=earlier[number] if number < len(earlier) else None,
-            **vars(replace(self.recipe, seed=self._seed(number))),
+            **vars(replace(self.recipe, seed=member_seed(self.recipe.seed, number))),
             **watchers,
         )
 
-    def _patterns(self, examples: Examples) -> tuple[Rows, Array, Array | None]:
+    def patterns(self, examples: Examples, smooth: bool = True) -> tuple[Rows, Array, Array | None]:
+        """x, t and the rows' weights."""
         codec, weights = self.problem.codec, examples.weights
         t = codec.targets(examples.truth).astype(self.network.dtype, copy=False)
-        if smoothing := self.settings.smoothing:
+        if smooth and (smoothing := self.settings.smoothing):
             t = t + smoothing * (t.mean(axis=1, keepdims=True) - t)
-        if self.settings.class_weight:
+        if asked := self.settings.class_weight:
             classes = codec.classes(examples.truth)
             weights = np.ones(len(classes)) if weights is None else weights
-            weights = (
-                weights
-                * class_weights(self.settings.class_weight, codec.labels or (), classes, weights)[
-                    classes
-                ]
-            )
+            weights = weights * class_weights(asked, codec.labels or (), classes, weights)[classes]
         return examples.x, t, weights
 
     def frees_python(self) -> bool:
@@ -222,6 +216,11 @@ class Fitting:
         facts = {"fingerprint": self.problem.fingerprint()}
         networks = self.networks[: len(histories) or None]
         return Model(networks, self.problem.codec, self.settings, histories, facts)
+
+
+def member_seed(seed: int, number: int) -> int:
+    """Far apart, so that ensembles from neighbouring seeds share no network."""
+    return (seed + number * 2**32) % 2**64
 
 
 def _check_needed(chosen: Settings, settings: Settings) -> None:

@@ -11,6 +11,7 @@ from backprop import parsing
 from backprop.core import checks
 from backprop.core.activations import ACTIVATIONS
 from backprop.core.losses import LOSSES
+from backprop.core.recipe import ENGINES
 from backprop.core.rules import RULES
 from backprop.core.schedules import SCHEDULES
 from backprop.errors import SettingError
@@ -155,7 +156,7 @@ class Settings:
         bare="0.2",
     )
     seed: int | None = option(natural, "N", "For the starting weights and the order.")
-    engine: str | None = _named(("auto", "numpy", "compiled"), "What runs the training")
+    engine: str | None = _named(ENGINES, "What runs the training")
 
     # The data
     validation: float | str | None = option(

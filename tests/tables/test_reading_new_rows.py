@@ -62,9 +62,8 @@ def test_python_objects(data):
 def test_arrays_and_tables():
     table = read_table(np.array([[1, 2], [3, 4]]))
     assert (listed(table), table.header) == ({"1": [1, 3], "2": [2, 4]}, False)
-    assert (
-        listed(read_table([1, 2.5])) == listed(read_table(pd.Series([1, 2.5]))) == {"1": [1, 2.5]}
-    )
+    assert listed(read_table([1, 2.5])) == {"1": [1, 2.5]}
+    assert listed(read_table(pd.Series([1, 2.5]))) == {"0": [1, 2.5]}
     assert listed(read_table(np.ma.masked_equal([1, 9], 9))) == {"1": [1, None]}
     assert read_table(table) is table
     changed = read_table(table, Reading(categorical=("2",), missing=("3",)))

@@ -1,5 +1,7 @@
 """Tables with the quirks of real work."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,7 +97,9 @@ def test_a_target_that_outweighs_the_table_is_named(run):
     frame.to_csv("clean.csv", index=False)
     frame.loc[7, "y"] = 123456
     frame.to_csv("t.csv", index=False)
-    assert "line 9: the y of 123456 outweighs" in run("train t.csv --target y --epochs 1").err
+    assert "line 9: the y of 123456 outweighs" in run("train t.csv --target y", code=1).err
+    assert "Left out 1 rows" in run("train t.csv --target y --epochs 1 --missing 123456").err
+    run("train t.csv --target y --epochs 1 --missing nothing")
     assert "outweighs" not in run("train clean.csv --target y --epochs 1").err
 
 
@@ -131,3 +135,21 @@ def test_an_estimator_can_be_told_that_999_is_real():
     x = made()[["a", "b"]]
     y = np.where(x.a > 0, 999, x.b)
     assert MLPRegressor(missing="nothing", hidden=16, epochs=40).fit(x, y).score(x, y) > 0.8
+
+
+def test_a_dataframes_own_column_numbers_name_its_columns():
+    values = np.random.default_rng(0).normal(size=(200, 4))
+    values[:, 3] = 100 + values[:, 0]
+    model = bp.fit(pd.DataFrame(values), target=3, hidden=8)
+    for new in (pd.DataFrame(values), values[:, :3]):
+        assert np.abs(model.predict(new) - values[:, 3]).mean() < 0.1
+
+
+def test_a_label_spelled_anew_is_matched_and_named(run):
+    Path("t.csv").write_text("x,y\n1.5,low\n2.5,high\n")
+    Path("new.csv").write_text("x,y\n1.5,low.\n2.5,high.\n")
+    run("train t.csv -o m.npz")
+    result = run("evaluate m.npz new.csv --json")
+    assert result.json["accuracy"] == 1
+    assert "never seen the label 'low.', and takes it as 'low'" in result.err
+    assert "not a workbook" in run("evaluate m.npz new.csv --sheet 2", code=2).err

@@ -1,6 +1,7 @@
 """The `backprop` command. Each subcommand parses, calls the library and shows the result.
 
 Heavy libraries are imported inside the commands that need them, so that the rest start fast.
+Files are written before results are printed, so that a closed pipe loses none.
 """
 
 import gc

@@ -49,6 +49,11 @@ def approx(
     model, history = curve.model, curve.model.histories[0]
     if output:
         model.save(output)
+    if plot:
+        from backprop.plots import canvas
+        from backprop.plots.curve import curve_figure
+
+        canvas.save(curve_figure(curve, watching.headline(model)), plot)
     if as_json:
         terminal.show_json(watching.summary(model) | {"rmse": curve.rmse})
     else:
@@ -56,11 +61,6 @@ def approx(
         click.echo(terminal.chart(*curve.line(), points=(x, y), height=13) + "\n")
         click.echo(watching.ending(history, model.settings.target_error))
         click.secho(f"RMSE {curve.rmse:.3g} at the {len(x):,} points.", bold=True)
-    if plot:
-        from backprop.plots import canvas
-        from backprop.plots.curve import curve_figure
-
-        canvas.save(curve_figure(curve, watching.headline(model)), plot)
     terminal.note(f"Saved to {output}." if output else "Not saved. Add -o curve.npz to keep it.")
     if history.converged is False:
         raise click.exceptions.Exit(3)

@@ -48,6 +48,7 @@ def evaluate(
     from backprop.cli import terminal
     from backprop.metrics import ClassScores, Window
     from backprop.model import load
+    from backprop.tables.table import listed
     from backprop.tasks.importance import importance
     from backprop.tasks.robustness import robustness
 
@@ -65,10 +66,19 @@ def evaluate(
     if data is None:
         terminal.note("Scored on the glyphs that it was trained on.")
     if isinstance(scores, ClassScores) and scores.unseen:
-        terminal.note(
-            f"The model has never seen these labels, so they count as wrong: {_listed(scores.unseen)}"
-        )
+        unseen = listed(map(repr, scores.unseen), 20)
+        terminal.note(f"The model has never seen these labels, so they count as wrong: {unseen}")
     matters = importance(model, examples)
+    if plot:
+        from backprop.plots import canvas, glyphs
+        from backprop.plots.scores import scores_figure
+
+        figure = (
+            glyphs.robustness_figure(noisy)
+            if noisy
+            else scores_figure(scores, matters, examples.x, model.codec.picture())
+        )
+        canvas.save(figure, plot)
     if as_json:
         more = {
             "classes": scores.by_class() if isinstance(scores, ClassScores) else None,
@@ -87,22 +97,6 @@ def evaluate(
             _importance(matters, isinstance(scores, ClassScores))
         if noisy:
             _noise(noisy)
-    if plot:
-        from backprop.plots import canvas, glyphs
-        from backprop.plots.scores import scores_figure
-
-        figure = (
-            glyphs.robustness_figure(noisy)
-            if noisy
-            else scores_figure(scores, matters, examples.x, model.codec.picture())
-        )
-        canvas.save(figure, plot)
-
-
-def _listed(labels: tuple[Any, ...]) -> str:
-    return ", ".join(map(repr, labels[:20])) + (
-        f" and {len(labels) - 20} more" if len(labels) > 20 else ""
-    )
 
 
 def _classes(scores: "ClassScores") -> None:

@@ -63,6 +63,11 @@ def forecast(file: str, plot: str | None, force: bool, as_json: bool, **chosen: 
     ]
     command = _command(file, chosen, result.inputs) if result.evolution else None
     _report(result, command)
+    if plot:
+        from backprop.plots import canvas
+        from backprop.plots.forecast import forecast_figure
+
+        canvas.save(forecast_figure(result), plot)
     if as_json:
         terminal.show_json({"forecast": rows} | _summary(result, command))
     else:
@@ -70,11 +75,6 @@ def forecast(file: str, plot: str | None, force: bool, as_json: bool, **chosen: 
         writer.writeheader()
         writer.writerows(rows)
         sys.stdout.flush()
-    if plot:
-        from backprop.plots import canvas
-        from backprop.plots.forecast import forecast_figure
-
-        canvas.save(forecast_figure(result), plot)
 
 
 def _rounded(value: float, error: float) -> float | None:

@@ -82,6 +82,12 @@ def inspect(
         if step
         else ""
     )
+    if plot:
+        from backprop.plots import canvas, weights
+
+        canvas.save(weights.weights_figure(model, one.x[:] if one else None), plot)
+        if not one and len(model.network.shapes[1]) == 3:
+            terminal.note("Give DATA after the model to draw its feature maps too.")
     if as_json:
         result = {"layers": model.network.outline, "parameters": model.network.parameters.size}
         result |= {"kind": model.codec.kind, "structure": [asdict(report) for report in reports]}
@@ -94,12 +100,6 @@ def inspect(
         click.secho(f"Network {watching.headline(model)}\n", bold=True)
         _structure(model, reports)
         _pictures(model)
-    if plot:
-        from backprop.plots import canvas, weights
-
-        canvas.save(weights.weights_figure(model, one.x[:] if one else None), plot)
-        if not one and len(model.network.shapes[1]) == 3:
-            terminal.note("Give DATA after the model to draw its feature maps too.")
 
 
 def _examples(model: "Model", data: str | None, labelled: bool) -> "Examples | None":

@@ -75,6 +75,10 @@ def morph(
         morphing.morph(start, end, via, steps, glyphs_of(fitting.model([])))
         model = watching.run_briefly(fitting)
     table = morph_table(model, start, end, via, steps, Window(threshold, margin))
+    if plot:
+        from backprop.plots import canvas, glyphs
+
+        canvas.save(glyphs.morph_figure(table), plot)
     if as_json:
         frames = [
             {
@@ -89,10 +93,6 @@ def morph(
         terminal.show_json({"stops": table.stops, "frames": frames})
     else:
         click.echo(draw(table))
-    if plot:
-        from backprop.plots import canvas, glyphs
-
-        canvas.save(glyphs.morph_figure(table), plot)
 
 
 def draw(table: "MorphTable") -> str:

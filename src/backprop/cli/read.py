@@ -46,10 +46,8 @@ def read(
             continue
         results.append({"file": image, **result.summary()})
         found += [(image, result)] * bool(plot)
-        if not as_json:
+        if not (as_json or plot):
             _show(image, result)
-    if as_json:
-        terminal.show_json(results)
     if plot and found:
         from backprop.plots import canvas
         from backprop.plots.reading import MOST_PICTURES, readings_figure
@@ -57,6 +55,11 @@ def read(
         canvas.save(readings_figure(found), plot)
         if len(found) > MOST_PICTURES:
             terminal.note(f"{plot} shows the first {MOST_PICTURES} pictures.")
+    if as_json:
+        terminal.show_json(results)
+    else:
+        for image, result in found:
+            _show(image, result)
     if any("error" in result for result in results):
         raise click.exceptions.Exit(1)
 

@@ -30,6 +30,11 @@ def select(data: str, plot: str | None, force: bool, as_json: bool, **chosen: An
     options.claim([plot], force, [data])
     result = selection.select(data, progress=searching.generation, **chosen)
     command, test = result.settings.command("train", data), result.model.facts["test"]
+    if plot:
+        from backprop.plots import canvas
+        from backprop.plots.evolution import evolution_figure
+
+        canvas.save(evolution_figure(result.evolution), plot)
     if as_json:
         scores = {"score": result.score, "score_of_all": result.score_of_all}
         facts = {"measure": result.measure, "baseline": test["baseline"], "rows": test["rows"]}
@@ -45,8 +50,3 @@ def select(data: str, plot: str | None, force: bool, as_json: bool, **chosen: An
         click.echo(f"\nOn {test['rows']:,} rows that the search never saw:")
         terminal.table(["inputs", name], [[k, format(v, style)] for k, v in scores.items()], left=1)
         click.echo(f"\nTo train on them:\n  {terminal.printable(command)}")
-    if plot:
-        from backprop.plots import canvas
-        from backprop.plots.evolution import evolution_figure
-
-        canvas.save(evolution_figure(result.evolution), plot)

@@ -1,6 +1,5 @@
 """`backprop serve`"""
 
-import signal
 from functools import partial
 from importlib.util import find_spec
 
@@ -36,7 +35,5 @@ def serve(port: int | None) -> None:
     from backprop.web.server import LOOPBACK, listening
 
     with listening(PORT if port is None else port) as server:
-        # Like Ctrl-C, so that the copy of a table that is being trained on is removed.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         click.echo(f"The workbench is at http://{LOOPBACK}:{server.port}/ (Ctrl-C stops it).")
         server.serve_forever()

@@ -68,6 +68,10 @@ def sweep(
         )
         raise
     command = result.command(data)
+    if plot:
+        from backprop.plots import canvas, training
+
+        canvas.save(training.sweep_figure(result), plot)
     if as_json:
         terminal.show_json(
             {"runs": result.runs, "best": result.best and result.best | {"command": command}}
@@ -75,10 +79,6 @@ def sweep(
     else:
         _table(result)
         click.echo(f"\n{_verdict(result)}" + (f"\n  {command}" if command else ""))
-    if plot:
-        from backprop.plots import canvas, training
-
-        canvas.save(training.sweep_figure(result), plot)
 
 
 def _table(result: "Sweep") -> None:

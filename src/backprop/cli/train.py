@@ -90,13 +90,7 @@ def train(
             model.save(output)
 
     history = model.histories[0]
-    if as_json:
-        terminal.show_json(watching.summary(model))
-    else:
-        watching.report(model)
     interrupted = history.ending == "interrupted"
-    if history.converged is False and not interrupted:
-        terminal.note(watching.advice(model, fitting))
     if plot and not interrupted:
         from backprop.plots import canvas, training
 
@@ -104,6 +98,12 @@ def train(
             training.error_curve(history, watching.headline(model), model.settings.target_error),
             plot,
         )
+    if as_json:
+        terminal.show_json(watching.summary(model))
+    else:
+        watching.report(model)
+    if history.converged is False and not interrupted:
+        terminal.note(watching.advice(model, fitting))
     if output:
         again = Settings().command("train", data, "-o", output, "--resume")
         terminal.note(f"Saved to {output}." + f" To go on: {again}" * interrupted)

@@ -18,7 +18,7 @@ from backprop.settings import Settings
 from backprop.tables import sentinels
 from backprop.tables.encoding import Encoding, finder
 from backprop.tables.reading import Reading, stream_table
-from backprop.tables.table import Column, Table, listed
+from backprop.tables.table import Column, Table, fold, listed
 
 STRANGE = 2  # how many of its spreads past the training rows a number is pointed out
 
@@ -66,7 +66,7 @@ class TableCodec(Codec):
         told: set[str] = set()
         parts, skipped = [], 0
         for table in stream_table(data, self._reading(settings), self.columns, self.layout):
-            truth, known = self.truth(table)
+            truth, known = self.truth(table, told)
             parts.append((self._readings(table, told)[known], truth[known]))
             skipped += int((~known).sum())
         if not sum(len(truth) for _, truth in parts):
@@ -150,7 +150,7 @@ class TableCodec(Codec):
                 )
         return readings
 
-    def truth(self, table: Table) -> tuple[Array, Array]:
+    def truth(self, table: Table, told: set[str] | None = None) -> tuple[Array, Array]:
         """Each row's right answer, and whether it has one."""
         found = self._found(table, self.names())
         first = found[self.wanted[0].column]
@@ -174,6 +174,11 @@ class TableCodec(Codec):
         ours = [
             self.labels[n] if n >= 0 else label for n, label in zip(places, labels, strict=True)
         ]
+        anew = [(a, b) for a, b in zip(labels, ours, strict=True) if fold(str(a)) != fold(str(b))]
+        if anew and first.kind == "text" and told is not None and first.name not in told:
+            told.add(first.name)
+            for pair in anew[:5]:
+                log.warning("The model has never seen the label %r, and takes it as %r.", *pair)
         return np.array([*ours, None], object)[codes], codes >= 0
 
     def names(self) -> tuple[str, ...]:
@@ -202,9 +207,7 @@ class TableCodec(Codec):
 
     def fits(self, network: Network) -> bool:
         ends = (len(self.encoding.owners), len(self.labels or self.wanted))
-        return (network.sizes[0], network.sizes[-1]) == ends and {*self.encoding.columns} <= {
-            *self.columns
-        }
+        return network.ends == ends and {*self.encoding.columns} <= {*self.columns}
 
     def dump(self) -> dict[str, Any]:
         return asdict(self) | {"columns": list(self.columns.items())}

@@ -99,7 +99,7 @@ def _from_pandas(data: Any, width: Iterable[int]) -> Frame:
         columns = data.to_numpy(object).T.tolist()
     else:
         columns = [np.asarray(series) for _, series in data.items()]
-    frame = _numbered(columns) if keys == list(range(len(keys))) else _named(keys, columns)
+    frame = _named(keys, columns)._replace(header=keys != list(range(len(keys))))
     if not width:
         kinds = zip(frame.names, data.dtypes, strict=True)
         frame = frame._replace(categorical=tuple(n for n, kind in kinds if kind.name == "category"))

@@ -174,8 +174,8 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         log.warning("Left out %s rows with no %s.", f"{len(table) - count:,}", target)
         table, truth = table.take(np.flatnonzero(known)), truth[known]
         cast = replace(roles.assign(table, settings), targets=cast.targets)
-    if not classify:
-        _tell_outliers(table, codec.names(), truth)
+    if not classify and "nothing" not in (settings.missing or ()):
+        _refuse_outliers(table, codec.names(), truth)
 
     first, sets = splitting.twins(cast.inputs)
     classes = codec.classes(truth) if classify else None
@@ -265,7 +265,7 @@ def _tell_codes(columns: Sequence[Any], codes: dict[str, tuple[float, ...]]) -> 
             )
 
 
-def _tell_outliers(table: Table, names: Sequence[str], truth: Array) -> None:
+def _refuse_outliers(table: Table, names: Sequence[str], truth: Array) -> None:
     """Squared error lets one slip of the keyboard outweigh the whole table."""
     for name, values in zip(names, truth.T, strict=True):
         distances = np.abs(values - np.median(values))
@@ -274,10 +274,11 @@ def _tell_outliers(table: Table, names: Sequence[str], truth: Array) -> None:
             distances[worst] > 10 * np.linalg.norm(np.delete(distances, worst)) > 0
             and len(values) >= SPLITTABLE
         ):
-            log.warning(
-                "%s, line %d: the %s of %.15g outweighs all the other rows together. "
-                "If it is a mistake, correct it or name it with --missing.",
-                *(table.source, table.lines[worst], name, values[worst]),
+            value = f"{values[worst]:.15g}"
+            raise DataError(
+                f"{table.source}, line {table.lines[worst]}: the {name} of {value} outweighs all the "
+                f"other rows together. Correct it, or add --missing {value} to leave it out or "
+                "--missing nothing to keep it."
             )
 
 

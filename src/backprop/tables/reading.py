@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from backprop.errors import SettingError
 from backprop.files import PathLike, existing
 from backprop.tables.choices import Reading as Reading
 from backprop.tables.columns import Typist
@@ -90,6 +91,8 @@ def _open(
 
         sheet = sheet_text(file, reading.sheet, reading.decimal or ".")
         return open_delimited(sheet, source, replace(reading, separator=","), expected, layout)
+    if reading.sheet is not None:
+        raise SettingError(f"{source} is not a workbook, so --sheet would be ignored.")
     if kind == "fann" or (kind is None and is_fann(next(iter(text), b""))):
         return open_fann(text, source)
     return open_delimited(text, source, reading, expected, layout)

@@ -19,9 +19,8 @@ def twins(columns: Sequence[Column]) -> tuple[Array, Array]:
     """The first row of each set of rows with identical inputs, and each row's set."""
     digest = np.zeros(len(columns[0].values), np.uint64)
     for column in columns:
-        if (
-            column.kind == "text"
-        ):  # by the words' order, which is the same however the file is saved
+        if column.kind == "text":
+            # By the words' order, which is the same however the file is saved.
             ranks = np.argsort(np.argsort([*map(fold, column.words), ""]))
             values = ranks[column.values].astype(float)
         else:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from backprop.core.arrays import Array
 from backprop.core.rules import RULES
 from backprop.errors import SettingError
-from backprop.fitting import Fitting
+from backprop.fitting import Fitting, member_seed
 from backprop.parsing import Parse
 from backprop.problem import Codec, Examples, Problem
 from backprop.settings import Settings, flag
@@ -50,7 +50,7 @@ def fitting(
     classes: bool = False,
 ) -> Fitting:
     """One network. Each `number` has its own starting weights."""
-    seed = ((chosen.seed or 0) + number * 2**32) % 2**64
+    seed = member_seed(chosen.seed or 0, number)
     problem = QuickProblem(Codec(), Examples(x, t, weights), classes=classes)
     return Fitting(problem, replace(chosen, ensemble=None, seed=seed))
 

@@ -1,7 +1,6 @@
 """A sweep: every setting from several starts, and the smallest network that learns reliably."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -166,9 +165,7 @@ def _judge(work: Work, fitting: Fitting, model: Model) -> tuple[float | None, fl
 
 def _squared_error(fitting: Fitting, model: Model, held: Examples) -> float:
     """Weighted as in training, but never smoothed, so that all settings meet the same targets."""
-    plain = copy(fitting)
-    plain.settings = replace(fitting.settings, smoothing=None)
-    x, t, weights = plain._patterns(held)
+    x, t, weights = fitting.patterns(held, smooth=False)
     return float(np.average(np.square(model.respond(x) - t, dtype=float).mean(1), weights=weights))
 
 
