@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -119,7 +120,9 @@ class Conv(Neurons):
             if s.dx is not None:
                 yield Product(patches[:inputs], s.w[:, :inputs].T, delta[:, columns])
                 errors, pixels = patches[:inputs].reshape(dwindows[band].shape), dwindows[band]
-                for i, j in np.ndindex(self.kernel, self.kernel):
+                # Cells of the kernel less than a stride apart never fall on the same pixel.
+                apart = [slice(n, n + self.stride) for n in range(0, self.kernel, self.stride)]
+                for i, j in product(apart, apart):
                     yield partial(np.add, pixels[:, i, j], errors[:, i, j], pixels[:, i, j])
         if s.dx is not None and self.padding:
             yield partial(np.copyto, dmaps, dinside)
