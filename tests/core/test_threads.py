@@ -37,13 +37,20 @@ def test_compiled_threads_agree_to_the_bit_and_with_numpy(monkeypatch, rows, bat
     np.testing.assert_allclose(results[3], results[0], atol=1e-12 if dtype == "float64" else 1e-5)
 
 
-def test_a_split_batch_learns_what_a_whole_one_does(monkeypatch):
+@pytest.mark.parametrize("engine", ["numpy", "auto"])
+def test_a_split_batch_learns_what_a_whole_one_does(monkeypatch, engine):
     x, t, results = RANDOM.normal(size=(300, 6, 6)), RANDOM.random((300, 2)), []
     for worth, cores in [(0, 1), (0, 3), (np.inf, 1)]:
         monkeypatch.setattr(split, "WORTH", worth)
         monkeypatch.setattr(threads, "allowed", lambda cores=cores: cores)
-        net = bp.Network([(6, 6), bp.Conv(3), bp.MaxPool(), 2])
-        history = bp.train(net, x, t, rule="adam", epochs=3, batch_size=131)
+        layers = (
+            bp.Conv(5, 2, activation="relu"),
+            bp.Conv(3, padding=1),
+            bp.MaxPool(),
+            bp.Dropout(0.2),
+        )
+        net = bp.Network([(6, 6), *layers, 7, 2])
+        history = bp.train(net, x, t, rule="adam", epochs=3, batch_size=131, engine=engine)
         results.append(np.concatenate([net.parameters, history.erms]))
     np.testing.assert_array_equal(results[1], results[0])
     np.testing.assert_allclose(results[2], results[0], atol=1e-10)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backprop.core.arrays import Array, zeros
+from backprop.core.arrays import LINE, Array, zeros
 from backprop.core.deferred import Rows
 from backprop.core.engines import make_engine
 from backprop.core.feed import Arrange, Distort, Feed
@@ -52,8 +52,9 @@ class Run:
     def __init__(self, job: Job, attempt: int = 1, resume: History | None = None) -> None:
         self.job, self.attempt = job, attempt
         network, recipe = job.network, job.recipe
-        start = RULES[recipe.rule].memory(recipe.eta or 0)
-        self.memory = zeros((len(start), network.parameters.size), network.dtype)
+        start, size = RULES[recipe.rule].memory(recipe.eta or 0), network.parameters.size
+        # Each row has spare room behind it, as `zeros` leaves, for a vector that overhangs.
+        self.memory = zeros((len(start), size + LINE), network.dtype)[:, :size]
         weighted = job.t.shape[1] > network.sizes[-1]
         learner = Learner(network, recipe, [network.parameters, *self.memory], weighted)
         self.engine = make_engine(learner, len(job.x), job.inspector)

@@ -4,18 +4,24 @@ Much of such a step is copying and formulas, which BLAS's own threads cannot hel
 depends on the network and the batch alone, so the result does not depend on the number of cores.
 """
 
+from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from backprop.core import threads
-from backprop.core.arrays import Array
+from backprop.core.arrays import LINE, Array
+from backprop.core.compiled import can_compile
+from backprop.core.formulas import Formula
 from backprop.core.network import Network
-from backprop.core.operations import Call, bind
-from backprop.core.steps import Learner, NumpyStep, Plan, pieces
+from backprop.core.operations import Apply, Call, Operation, bind
+from backprop.core.steps import PIECE, Learner, NumpyStep, Plan, pieces
 
 SHARE = 64  # patterns
 WORTH = 5_000_000  # multiplications in a batch's forward pass
+
+
+@Formula
+def total(a: Array, b: Array) -> Array:
+    return a + b
 
 
 def splits(network: Network, batch: int) -> bool:
@@ -36,14 +42,19 @@ class SplitStep:
         assert update is not None
         for plan in others:
             plan.update = None
-        self._steps = [NumpyStep(plan) for plan in self._plans]
+        binder: Callable[[list[Operation]], list[Call]] = bind
+        if learner.recipe.engine == "auto" and not dense and can_compile(first.dw.dtype):
+            from backprop.core.compiled.borrowing import bind_to_kernels
+
+            binder = partial(bind_to_kernels, dtype=first.dw.dtype)
+        self._steps = [NumpyStep(plan, binder) for plan in self._plans]
         self._errors = [0.0] * len(self._steps)
         self._updates = []
-        for part in pieces(first.dw.size, multiple=2):
-            sums = [
-                partial(np.add, first.dw[part], plan.dw[part], first.dw[part]) for plan in others
-            ]
-            self._updates.append(partial(_call_all, bind([*sums, update.part(part)])))
+        # Cut on whole vectors, since a kernel rewrites all of the last one that it touches.
+        for lines in pieces(-(-first.dw.size // LINE), PIECE // LINE, 2):
+            part = slice(lines.start * LINE, lines.stop * LINE)
+            sums = [Apply(first.dw[part], total, first.dw[part], plan.dw[part]) for plan in others]
+            self._updates.append(partial(_call_all, binder([*sums, update.part(part)])))
         self._crew = threads.Crew(min(threads.allowed(), len(self._steps)))
 
     def forward(self, x: Array, t: Array, order: Array, start: int, clock: int) -> float:

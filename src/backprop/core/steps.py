@@ -1,7 +1,7 @@
 """A training step as a list of operations, and the NumPy engine that runs the list."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from backprop.core.arrays import Array, as_rows, zeros
 from backprop.core.losses import LOSSES
 from backprop.core.network import Network
-from backprop.core.operations import Apply, Operation, bind
+from backprop.core.operations import Apply, Call, Operation, bind
 from backprop.core.passes import Passes
 from backprop.core.recipe import Recipe
 from backprop.core.rules import RULES
@@ -62,7 +62,7 @@ class Plan:
 class NumpyStep:
     """Runs a plan as a row of NumPy calls."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, bind: Callable[[list[Operation]], list[Call]] = bind) -> None:
         self.plan, self.batch = plan, plan.passes.batch
         updates = [plan.update.part(part) for part in pieces(plan.dw.size)] if plan.update else []
         self._forward, self._learn = bind(plan.forward), bind([*plan.backward, *updates])

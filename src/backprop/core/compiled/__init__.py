@@ -5,6 +5,7 @@
     program   a plan's operations as rows of (kernel, sizes, addresses)
     build     compiles the runner of those rows, and the training loop around it
     native    keeps that machine code on disk, and loads it
+    borrowing lends kernels to the NumPy engine's large steps
     engine    lays out a run's plans in memory, and calls it
 
 Sizes and addresses are data, so one compilation serves every network, activation and rule.

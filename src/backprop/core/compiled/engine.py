@@ -127,12 +127,12 @@ class _Caller:
 
 def wire(network: Network, batch: int) -> tuple[Passes, list[Call]]:
     """The forward pass alone, on a padded copy of the weights that the caller fills."""
-    lanes, runner = lanes_of(network.dtype), entries(network.dtype).runner
+    lanes = lanes_of(network.dtype)
     matrices = network.split(zeros((_padded_length(network),), network.dtype), lanes)
     passes = Passes(network.layers, network.shapes, matrices, batch, lanes)
-    program = Program(passes, Seat())
+    program = Program(network.dtype, batch, Seat())
     program.pass_through(list(passes.forward()))
-    return passes, [lambda: runner(address(program.table), len(program.table))]
+    return passes, [program.run]
 
 
 def _padded_length(network: Network) -> int:

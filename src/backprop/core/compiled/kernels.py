@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-import backprop.core.steps  # noqa: F401 (with it, every formula is in FORMULAS)
+import backprop.core.split  # noqa: F401 (with it, every formula is in FORMULAS)
 from backprop.core.compiled.lanes import INDEX, LANE, UFUNCS, VECTOR_BYTES, Emitter, Lanes, Variable
 from backprop.core.formulas import FORMULAS, Formula
 from backprop.core.rules import RULES

@@ -6,10 +6,11 @@ result is the same to the last bit however many threads there are.
 """
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,8 +18,8 @@ from numpy.typing import DTypeLike
 from backprop.core.arrays import Array, address, matrix
 from backprop.core.compiled.kernels import NUMBERS, TALLEST, TILES, WIDTH
 from backprop.core.compiled.lanes import VECTOR_BYTES
-from backprop.core.operations import Apply, Operation, Product, Reduce
-from backprop.core.passes import Passes
+from backprop.core.compiled.native import entries
+from backprop.core.operations import Apply, Call, Operation, Product, Reduce
 from backprop.core.steps import Plan
 
 # Work is cut to fit the caches: so many patterns, terms of a sum and weights at a time.
@@ -54,7 +55,7 @@ def _cut(places: range, most: int) -> Iterator[slice]:
 
 def programs(plan: Plan, seat: Seat) -> tuple["Program", "Program"]:
     """The two halves of a step."""
-    forward, learn = Program(plan.passes, seat), Program(plan.passes, seat)
+    forward, learn = (Program(plan.dw.dtype, plan.passes.batch, seat) for _ in range(2))
     forward.pass_through(plan.forward)
     forward.meet()
     learn.meet()  # everyone has added up the errors, which are about to be overwritten
@@ -74,8 +75,8 @@ def _is_gradient(op: Operation, plan: Plan) -> bool:
 class Program:
     """`table` is valid for as long as this object, which keeps every operand alive."""
 
-    def __init__(self, passes: Passes, seat: Seat) -> None:
-        self.seat, self.batch, self.dtype = seat, passes.batch, passes.x.dtype
+    def __init__(self, dtype: np.dtype[Any], batch: int, seat: Seat) -> None:
+        self.seat, self.batch, self.dtype = seat, batch, dtype
         self._rows: list[list[int]] = []
         self._operands: list[Array] = []
         self._transposed: dict[int, Array] = {}
@@ -83,6 +84,13 @@ class Program:
     @cached_property
     def table(self) -> Array:
         return np.array(self._rows, np.int64).reshape(-1, WIDTH)
+
+    @cached_property
+    def _call(self) -> Call:
+        return partial(entries(self.dtype).runner, address(self.table), len(self.table))
+
+    def run(self) -> None:
+        self._call()
 
     def meet(self) -> None:
         if self.seat.meeting is not None:
@@ -98,9 +106,7 @@ class Program:
                     case Reduce(out, ufunc, a):
                         self._add(ufunc, a[:, mine].shape, out[:, mine], a[:, mine])
                     case Apply():
-                        operands = (*operation.arrays, *self._numbers(operation), *operation.outs)
-                        parts = [a[:, mine] if a.ndim else a for a in operands]
-                        self._add(operation.formula, parts[-1].shape, *parts)
+                        self.apply(operation, itemgetter((slice(None), mine)))
                     case _:
                         raise TypeError(f"{operation} has no compiled form.")
 
@@ -123,7 +129,7 @@ class Program:
         room = matrix(pitch, widest, dw.dtype, lanes_of(dw.dtype))
         for mine in cuts:
             slopes, (w, *memory) = room[:, : mine.stop - mine.start], (a[:, mine] for a in kept)
-            self._product(slopes[: len(delta)], delta, x[:, mine])
+            self.product(slopes[: len(delta)], delta, x[:, mine])
             self._add(rule.formula, w.shape, w, slopes, *memory, *numbers, w, *memory)
 
     def _add(self, kernel: Hashable, sizes: tuple[int, ...], *operands: Array) -> None:
@@ -137,6 +143,12 @@ class Program:
     def _numbers(self, apply: Apply) -> list[Array]:
         return [np.asarray(number, self.dtype) for number in apply.numbers]
 
+    def apply(self, apply: Apply, part: Callable[[Array], Array]) -> None:
+        """The formula on that part of each array."""
+        operands = (*apply.arrays, *self._numbers(apply), *apply.outs)
+        parts = [part(array) if array.ndim else array for array in operands]
+        self._add(apply.formula, parts[-1].shape, *parts)
+
     def _signals(self, out: Array, a: Array, b: Array) -> None:
         if len(out) > 1 and a.strides[0] != a.itemsize:  # the backward pass: a is W transposed
             if self.batch < 4:
@@ -146,9 +158,9 @@ class Program:
                 self._transposed[id(a)] = matrix(len(a), len(b), a.dtype, lanes_of(a.dtype))
                 self._add("transpose", a.shape, self._transposed[id(a)], a.T)
             a = self._transposed[id(a)]
-        self._product(out, a, b)
+        self.product(out, a, b)
 
-    def _product(self, out: Array, a: Array, b: Array) -> None:
+    def product(self, out: Array, a: Array, b: Array) -> None:
         (rows, columns), width = out.shape, lanes_of(out.dtype)
         vectors = math.ceil(rows / width)
         strips = math.ceil(vectors / (TALLEST if columns >= 4 else 8))
