@@ -50,12 +50,10 @@ class Fitting:
         if chosen.alpha is not None and chosen.rule is None:
             chosen = replace(chosen, rule="momentum")
         settings = chosen.over(problem.defaults(chosen))
-        if settings.layers:  # what the user chose of the two holds
-            settings = (
-                replace(settings, hidden=None)
-                if chosen.hidden is None
-                else replace(settings, layers=None)
-            )
+        if chosen.hidden is not None:  # the user's choice of the two ousts the other's default
+            settings = replace(settings, layers=None)
+        elif settings.layers:
+            settings = replace(settings, hidden=None)
         if not previous:
             _check_needed(chosen, settings)
         recipe = {f.name: getattr(settings, f.name) for f in fields(Recipe)}
@@ -65,11 +63,8 @@ class Fitting:
         self.problem, self.chosen, self.previous = problem.tailored(self.settings), chosen, previous
         self.networks = [network.copy() for network in previous.networks] if previous else []
         for number in range(len(self.networks), settings.ensemble or 1):
-            self.networks.append(
-                build(
-                    self.problem, replace(self.settings, seed=member_seed(self.recipe.seed, number))
-                )
-            )
+            seed = member_seed(self.recipe.seed, number)
+            self.networks.append(build(self.problem, replace(self.settings, seed=seed)))
         self.network = self.networks[0]
         self.recipe.suited_to(self.network, len(problem.training))
         self.distort = self.problem.distortion(self.settings)

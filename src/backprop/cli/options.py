@@ -122,9 +122,8 @@ def needs(option: str, present: object, **dependents: object) -> None:
 
 
 def not_with_model(model: str | None, data: str | None, chosen: dict[str, Any]) -> None:
-    given = [flag(name) for name, value in chosen.items() if value not in (None, ())] + [
-        "DATA"
-    ] * bool(data)
+    given = [flag(name) for name, value in chosen.items() if value not in (None, ())]
+    given += ["DATA"] if data else []
     if model and given:
         raise SettingError(f"{given[0]} is for training, and would be ignored with a saved model.")
 

@@ -7,10 +7,9 @@ import click
 from backprop.cli import options
 from backprop.errors import SettingError
 from backprop.parsing import count
-from backprop.settings import spell
 
 if TYPE_CHECKING:
-    from backprop.tasks.sweeping import Sweep, Trial
+    from backprop.tasks.trials import Sweep, Trial
 
 
 @click.command(cls=options.Sectioned)
@@ -88,8 +87,9 @@ def _table(result: "Sweep") -> None:
         return "-" if value is None else format(value, style)
 
     def cells(trial: "Trial") -> dict[str, str]:
-        values = {name: getattr(trial.settings, name) for name in result.varied or ["hidden"]}
-        row = {name: "-" if value is None else spell(name, value) for name, value in values.items()}
+        row = {
+            name: text or "-" for name, text in trial.spelled(result.varied or ["hidden"]).items()
+        }
         row["weights"] = f"{trial.parameters:,}"
         if trial.flash:
             row["flash"] = f"{trial.flash:,}"

@@ -192,13 +192,8 @@ def problem_of(layout: Layout, tested: Array) -> TableProblem:
     """The encoding is learned from the rows that are neither tested nor validated on."""
     table, settings, truth = layout.table, layout.settings, layout.truth
     pool, given = np.flatnonzero(~tested), settings.validation
-    share = (
-        given
-        if isinstance(given, float)
-        else 0.0
-        if given or layout.whole
-        else defaults.validation_share(len(pool))
-    )
+    usual = 0.0 if given or layout.whole else defaults.validation_share(len(pool))
+    share = given if isinstance(given, float) else usual
     places = layout.places[pool]
     places = np.where(
         layout.pinned[pool], np.nan, np.searchsorted(np.sort(places), places) / len(pool)
