@@ -310,3 +310,15 @@ def test_fann_data_with_one_output_a_class(run):
     Path("t.train").write_text("3 2 3\n0 0\n1 0 0\n0 1\n0 1 0\n1 1\n0 0 1\n")
     assert run("train t.train -o m.npz --json").json["training"]["accuracy"] == 1
     assert len({row["prediction"] for row in rows_of(run("predict m.npz t.train").out)}) == 3
+
+
+def test_ctrl_c_after_the_first_network_has_finished_is_no_success(run, monkeypatch):
+    def stop(now):
+        if now.network > 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(
+        "backprop.cli.watching.run", lambda fitting, **_: fitting.run(callback=stop)
+    )
+    run("train --target species --hidden 4 --epochs 3 --folds 2 -o m.npz", PENGUINS, code=130)
+    assert bp.load("m.npz").history.epochs == 3

@@ -83,14 +83,13 @@ def train(
                 log_every or 1000,
             )
         try:
-            model = watching.run(fitting, inspector=inspector)
+            model, interrupted = watching.run(fitting, inspector=inspector), False
         except Interrupted as interruption:
-            model = interruption.model
+            model, interrupted = interruption.model, True
         if output:
             model.save(output)
 
     history = model.histories[0]
-    interrupted = history.ending == "interrupted"
     if plot and not interrupted:
         from backprop.plots import canvas, training
 
